@@ -1,0 +1,3 @@
+from playgraph_dagster.cli.main import main
+
+main()

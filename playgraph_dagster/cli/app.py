@@ -1,0 +1,19 @@
+"""The command tree that the other modules hang their commands on."""
+
+import typer
+
+from playgraph_dagster.settings import load_env_file
+
+# Typer's own tracebacks would print local variables, passwords among them.
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+query = typer.Typer(no_args_is_help=True, help="Ask the graph a question.")
+app.add_typer(query, name="query")
+
+
+@app.callback()
+def playgraph() -> None:
+    """Keep a Neo4j graph of what a rewards app's users play and buy.
+
+    Exit status: 0 done; 1 records rejected or a check failed, the rest done; 2 could not run.
+    """
+    load_env_file()

@@ -1,0 +1,25 @@
+"""The entry point: gathers the commands and turns an error into an exit status."""
+
+import importlib
+import pkgutil
+import sys
+import traceback
+
+from playgraph_dagster import cli
+from playgraph_dagster.cli.app import app
+from playgraph_dagster.cli.output import COULD_NOT_RUN, say
+from playgraph_dagster.errors import PlayGraphError
+
+
+def main(arguments: list[str] | None = None) -> None:
+    for module in pkgutil.walk_packages(cli.__path__, f"{cli.__name__}."):
+        importlib.import_module(module.name)
+    try:
+        app(arguments, prog_name="playgraph")
+    except (PlayGraphError, OSError) as error:
+        say(f"Error: {error}", style="red")
+        sys.exit(COULD_NOT_RUN)
+    except Exception:
+        # Python would exit with 1, which here promises that the rest was done.
+        traceback.print_exc()
+        sys.exit(COULD_NOT_RUN)

@@ -1,0 +1,110 @@
+"""Results go to standard output and messages to standard error. Users' text stays text in both."""
+
+import csv
+import json
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from playgraph_dagster.clock import iso
+
+SOME_FAILED = 1
+COULD_NOT_RUN = 2
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+AsCsv = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
+
+Rows = Sequence[Mapping[str, object]]
+
+messages = Console(stderr=True, markup=False, emoji=False, highlight=False)
+
+# Characters that a terminal would obey, or that reorder the text around them.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+_UNLIMITED_WIDTH = 100_000
+
+
+def say(message: str, style: str = "") -> None:
+    lines = (printable(line) for line in message.split("\n"))
+    messages.print(Text("\n".join(lines), style), soft_wrap=True)
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def print_rows(rows: Rows, *, as_json: bool = False, as_csv: bool = False, title: str = "") -> None:
+    if as_json and as_csv:
+        raise typer.BadParameter("Choose one of --json and --csv.")
+    if as_json:
+        print_json(rows)
+    elif not rows:
+        say(f"{title}: none." if title else "No rows.")
+    elif as_csv:
+        _print_csv(rows)
+    else:
+        _print_table(rows, title)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2, default=iso))
+
+
+def _print_table(rows: Rows, title: str) -> None:
+    table = Table(box=None, pad_edge=False, header_style="bold")
+    for column, value in rows[0].items():
+        is_number = isinstance(value, int | float) and not isinstance(value, bool)
+        table.add_column(Text(column), justify="right" if is_number else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(printable(_readable(value))) for value in row.values()))
+    console = Console(width=None if sys.stdout.isatty() else _UNLIMITED_WIDTH)
+    if title:
+        console.print(Text(printable(title), "bold underline"))
+    if console.measure(table).minimum <= console.width:
+        console.print(table)
+        return
+    # Ids and times folded over several lines cannot be read, so each row gets a block instead.
+    for row in rows:
+        block = Table(box=None, pad_edge=False, show_header=False)
+        block.add_column(style="bold")
+        block.add_column(overflow="fold")
+        for column, value in row.items():
+            block.add_row(Text(column), Text(printable(_readable(value))))
+        console.print(block, "")
+
+
+def _print_csv(rows: Rows) -> None:
+    writer = csv.writer(sys.stdout)
+    writer.writerow(rows[0])
+    writer.writerows(map(_spreadsheet_cell, row.values()) for row in rows)
+
+
+def _spreadsheet_cell(value: object) -> object:
+    if isinstance(value, str):
+        text = printable(value) if sys.stdout.isatty() else value
+        return f"'{text}" if value.startswith(_FORMULA_STARTS) else text
+    if isinstance(value, list | dict):
+        return json.dumps(value, default=iso, ensure_ascii=False)
+    return iso(value) if isinstance(value, datetime) else value
+
+
+def _readable(value: object) -> str:
+    match value:
+        case None:
+            return ""
+        case bool():
+            return "yes" if value else "no"
+        case float():
+            return f"{value:.3f}"
+        case datetime():
+            return iso(value).replace(".000Z", "Z")
+        case list():
+            return ", ".join(map(_readable, value))
+    return str(value)

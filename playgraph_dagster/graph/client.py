@@ -1,0 +1,187 @@
+"""The connection to Neo4j. It runs statements from `cypher/` by name, and nothing else."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from typing import Any, Self, TypeVar
+
+import neo4j
+from neo4j.exceptions import AuthError, ConfigurationError, DriverError, Neo4jError
+from neo4j.time import DateTime
+
+from playgraph_dagster.clock import from_ms, to_ms
+from playgraph_dagster.errors import OutageError, PlayGraphError
+from playgraph_dagster.graph.statements import statement
+from playgraph_dagster.settings import Neo4jSettings
+
+Row = dict[str, Any]
+Result = TypeVar("Result")
+
+READ_TIMEOUT_SECONDS = 30.0
+# Neo4j waits for a lock without limit, so a stuck neighbour would otherwise hang a writer.
+WRITE_TIMEOUT_SECONDS = 120.0
+RETRY_SECONDS = 30.0
+
+# The failures that one record's data can cause. An oversized index key is ExecutionFailed.
+_DATA_ERROR_CODES = frozenset(
+    {
+        "Neo.ClientError.Schema.ConstraintValidationFailed",
+        "Neo.ClientError.Statement.ArgumentError",
+        "Neo.ClientError.Statement.ArithmeticError",
+        "Neo.ClientError.Statement.SemanticError",
+        "Neo.ClientError.Statement.TypeError",
+        "Neo.DatabaseError.Statement.ExecutionFailed",
+    }
+)
+
+
+class DataError(PlayGraphError):
+    """Neo4j refused a statement for a reason that may lie in one record."""
+
+
+class Transaction:
+    def __init__(self, transaction: neo4j.ManagedTransaction | neo4j.Transaction) -> None:
+        self._transaction = transaction
+
+    def run(self, name: str, /, **parameters: object) -> list[Row]:
+        """Times go in and come out as Python datetimes in UTC."""
+        result = self._transaction.run(
+            statement(name), {key: _to_graph(value) for key, value in parameters.items()}
+        )
+        columns = result.keys()
+        return [dict(zip(columns, map(_to_python, row), strict=True)) for row in result]
+
+
+class Graph:
+    def __init__(self, settings: Neo4jSettings, retry_seconds: float = RETRY_SECONDS) -> None:
+        if settings.uri is None:
+            raise PlayGraphError(
+                "No graph is configured. Set NEO4J_URI, or start one with `playgraph local up`."
+            )
+        self.database = settings.database
+        try:
+            self.driver = neo4j.GraphDatabase.driver(
+                settings.uri,
+                auth=(settings.username, settings.password.get_secret_value()),
+                connection_timeout=10,
+                max_transaction_retry_time=retry_seconds,
+                # Deadlocks between writers clear at once; the default would wait a second.
+                initial_retry_delay=0.1,
+                # On a young graph these only say that a property is not in use yet.
+                notifications_min_severity="OFF",
+                telemetry_disabled=True,
+            )
+        except (ConfigurationError, ValueError):
+            raise PlayGraphError(
+                "NEO4J_URI is not a Neo4j address such as neo4j+s://host:7687. "
+                "The account goes in NEO4J_USERNAME and NEO4J_PASSWORD."
+            ) from None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.driver.close()
+
+    def verify_connection(self) -> None:
+        """Fail at once, where a statement would retry for half a minute."""
+        with _translated_errors():
+            self.driver.verify_connectivity()
+
+    def read(self, name: str, /, **parameters: object) -> list[Row]:
+        return self.read_with(lambda transaction: transaction.run(name, **parameters))
+
+    def write(self, name: str, /, **parameters: object) -> list[Row]:
+        return self.write_with(lambda transaction: transaction.run(name, **parameters))
+
+    def read_with(
+        self, work: Callable[[Transaction], Result], timeout_seconds: float = READ_TIMEOUT_SECONDS
+    ) -> Result:
+        with self._session() as session:
+            return session.execute_read(_unit_of_work(work, timeout_seconds))
+
+    def write_with(
+        self, work: Callable[[Transaction], Result], timeout_seconds: float = WRITE_TIMEOUT_SECONDS
+    ) -> Result:
+        """One transaction. After a deadlock or a lost connection `work` runs again."""
+        with self._session() as session:
+            return session.execute_write(_unit_of_work(work, timeout_seconds))
+
+    def rehearse(self, work: Callable[[Transaction], Result]) -> Result:
+        """Like `write_with`, but rolled back."""
+        results: list[Result] = []
+
+        def work_then_roll_back(transaction: Transaction) -> None:
+            results.append(work(transaction))
+            raise _RollBackError
+
+        with suppress(_RollBackError):
+            self.write_with(work_then_roll_back)
+        return results[-1]
+
+    def probe(self) -> None:
+        """Commit a test write, which tells an outage from a bad record."""
+        try:
+            self.write("schema/probe")
+        except DataError as error:
+            raise OutageError(str(error)) from error
+
+    @contextmanager
+    def _session(self) -> Iterator[neo4j.Session]:
+        # The shared bookmarks let a read on a cluster see this process's earlier writes.
+        with (
+            _translated_errors(),
+            self.driver.session(
+                database=self.database,
+                fetch_size=-1,
+                bookmark_manager=self.driver.execute_query_bookmark_manager,
+            ) as session,
+        ):
+            yield session
+
+
+class _RollBackError(Exception):
+    pass
+
+
+def _unit_of_work(
+    work: Callable[[Transaction], Result], timeout_seconds: float
+) -> Callable[[neo4j.ManagedTransaction], Result]:
+    @neo4j.unit_of_work(timeout=timeout_seconds)
+    def unit(transaction: neo4j.ManagedTransaction) -> Result:
+        return work(Transaction(transaction))
+
+    return unit
+
+
+@contextmanager
+def _translated_errors() -> Iterator[None]:
+    try:
+        yield
+    except AuthError as error:
+        raise OutageError(
+            "Neo4j refused the login. Check NEO4J_USERNAME and NEO4J_PASSWORD."
+        ) from error
+    except Neo4jError as error:
+        kind = DataError if error.code in _DATA_ERROR_CODES else OutageError
+        raise kind(f"Neo4j answered {error.code}: {error.message}") from error
+    except DriverError as error:
+        raise OutageError(f"Neo4j did not answer. Check NEO4J_URI. {error}") from error
+
+
+def _to_graph(value: object) -> object:
+    # One instant under two zone spellings compares unequal in Neo4j, so only offset Z goes in.
+    return from_ms(to_ms(value)) if isinstance(value, datetime) else value
+
+
+def _to_python(value: object) -> object:
+    if isinstance(value, DateTime):
+        return from_ms(to_ms(value.to_native()))
+    if isinstance(value, list):
+        return [_to_python(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _to_python(item) for key, item in value.items()}
+    return value

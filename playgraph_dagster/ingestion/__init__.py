@@ -1,0 +1,1 @@
+"""What Play and purchases share: field parsing, outcome counts, splitting, dead letters."""

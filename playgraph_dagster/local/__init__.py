@@ -1,0 +1,1 @@
+"""Real servers on this machine, and the traffic that the demo sends to them."""

@@ -1,0 +1,1 @@
+"""Running in production: provisioning, health and housekeeping."""

@@ -1,0 +1,1 @@
+"""Game events and the PLAYS edge: parsing, the two-phase writer, lifecycle and reads."""

@@ -1,0 +1,1 @@
+"""Where files go: staged batches and outputs, in a folder or a bucket."""
