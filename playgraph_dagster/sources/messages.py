@@ -12,3 +12,29 @@ class Message:
     receipt_handle: str = ""
     sent_at_ms: int | None = None
     receive_count: int = 0
+
+    @property
+    def size(self) -> int:
+        """The bytes that count against SQS's limit: the body and every attribute."""
+        size = _utf8_length(self.body)
+        for name, attribute in self.attributes.items():
+            size += len(name) + len(attribute["DataType"])
+            size += _utf8_length(attribute.get("StringValue", ""))
+            size += len(attribute.get("BinaryValue", "").rstrip("=")) * 3 // 4
+        return size
+
+
+@dataclass(frozen=True, slots=True)
+class Refusal:
+    """A message that SQS would not send, delete or change, while it did so for the others."""
+
+    message: Message
+    reason: str
+
+
+def text_attribute(value: str) -> dict[str, str]:
+    return {"DataType": "String", "StringValue": value}
+
+
+def _utf8_length(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode(errors="surrogatepass"))

@@ -1,0 +1,110 @@
+"""Sets messages aside with their reasons, lists them, and sends them back."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+
+from playgraph_dagster.clock import to_ms, utc_now
+from playgraph_dagster.errors import PlayGraphError
+from playgraph_dagster.ingestion import dead_letter_format
+from playgraph_dagster.ingestion.dead_letter_format import DeadLetter
+from playgraph_dagster.sources.messages import Message, Refusal
+from playgraph_dagster.sources.sqs import Queue, Queues
+
+# Paging hides what it has seen, and SQS hides about 120,000 messages at most.
+MOST_AT_ONCE = 100_000
+_MOST_BYTES_AT_ONCE = 512 * 1024 * 1024
+_PAGE = 5_000
+# Far below what SQS manages, so that no letter reappears while the rest are being read.
+_SLOWEST_LETTERS_PER_SECOND = 100
+
+
+@dataclass
+class Redriven:
+    sent: int = 0
+    refusals: list[Refusal] = field(default_factory=list)
+    """Letters that are still in the dead-letter queue."""
+    complete: bool = True
+    """False if the queue held more than one pass can take."""
+
+
+@dataclass(frozen=True)
+class Listing:
+    letters: list[DeadLetter]
+    """Oldest first."""
+    complete: bool
+
+
+def send(dead_letter_queue: Queue, letters: Sequence[tuple[Message, str]]) -> list[Refusal]:
+    """Set each message aside with its reason. One that comes back refused must not be deleted."""
+    labelled = [dead_letter_format.labelled(message, reason) for message, reason in letters]
+    refused = {id(refusal.message) for refusal in dead_letter_queue.send(labelled)}
+    # A message at the queue's size limit has no room for a reason, which follows as a note.
+    refusals = []
+    for (message, reason), letter in zip(letters, labelled, strict=True):
+        if id(letter) in refused:
+            note = dead_letter_format.note(message, reason)
+            if failed := dead_letter_queue.send([message]) or dead_letter_queue.send([note]):
+                refusals.append(Refusal(message, failed[0].reason))
+    return refusals
+
+
+def peek(dead_letter_queue: Queue, limit: int = MOST_AT_ONCE) -> Listing:
+    """The letters, which stay in the queue and are visible again on return."""
+    with _held(dead_letter_queue, limit) as (held, complete):
+        return Listing(dead_letter_format.read(held.values()), complete)
+
+
+def redrive(queues: Queues, only_ids: Collection[str] = ()) -> Redriven:
+    """Send the letters back as they first arrived, and delete each once it is sent.
+
+    All are taken before any is sent, so one that the stream rejects again is not taken twice.
+    """
+    with _held(queues.dead_letters, MOST_AT_ONCE) as (held, complete):
+        letters = dead_letter_format.read(held.values())
+        if unknown := set(only_ids) - {letter.stored.id for letter in letters}:
+            raise PlayGraphError(
+                f"No dead letter has the id {', '.join(sorted(unknown))}, so none was sent. "
+                "`playgraph dlq list` shows the ids."
+            )
+        chosen = [letter for letter in letters if not only_ids or letter.stored.id in only_ids]
+        result = Redriven(complete=complete)
+        for start in range(0, len(chosen), _PAGE):
+            page = chosen[start : start + _PAGE]
+            unsent = queues.main.send([letter.original for letter in page])
+            unsent_ids = {refusal.message.id for refusal in unsent}
+            sent = [letter.stored for letter in page if letter.stored.id not in unsent_ids]
+            result.sent += len(sent)
+            result.refusals += unsent + _delete(queues.dead_letters, sent, held)
+        if complete:
+            _delete(queues.dead_letters, dead_letter_format.spent_notes(held.values()), held)
+        return result
+
+
+def _delete(queue: Queue, messages: list[Message], held: dict[str, Message]) -> list[Refusal]:
+    refusals = queue.delete(messages)
+    for gone in {message.id for message in messages} - {r.message.id for r in refusals}:
+        del held[gone]
+    return [Refusal(r.message, f"Sent back, but not deleted: {r.reason}") for r in refusals]
+
+
+@contextmanager
+def _held(queue: Queue, limit: int) -> Iterator[tuple[dict[str, Message], bool]]:
+    """Hide the queue's messages, by id, and hand back those still in the mapping afterwards."""
+    started_ms = to_ms(utc_now())
+    hidden_seconds = 30 + min(queue.depth().waiting, limit) // _SLOWEST_LETTERS_PER_SECOND
+    held: dict[str, Message] = {}
+    held_bytes = 0
+    complete = False
+    try:
+        while not complete and len(held) < limit and held_bytes < _MOST_BYTES_AT_ONCE:
+            page = queue.receive(min(_PAGE, limit - len(held)), 5, hidden_seconds)
+            new = [message for message in page if message.id not in held]
+            held.update((message.id, message) for message in page)
+            held_bytes += sum(message.size for message in new)
+            # Letters that keep arriving must not keep this going.
+            complete = all((message.sent_at_ms or 0) > started_ms for message in new)
+        yield held, complete
+    finally:
+        with suppress(PlayGraphError):  # They reappear by themselves, only later.
+            queue.set_visibility(list(held.values()), 0)

@@ -1,0 +1,35 @@
+"""The staged form of a batch of messages: gzipped JSON that names its format."""
+
+import gzip
+import json
+import zlib
+from collections.abc import Sequence
+from dataclasses import fields
+
+from playgraph_dagster.errors import PlayGraphError
+from playgraph_dagster.sources.messages import Message
+from playgraph_dagster.storage.staging import Staging
+
+FORMAT = 1
+
+_FIELDS = [field.name for field in fields(Message)]
+
+
+def stage(staging: Staging, messages: Sequence[Message]) -> str:
+    entries = [{name: getattr(message, name) for name in _FIELDS} for message in messages]
+    text = json.dumps({"format": FORMAT, "messages": entries})
+    return staging.put(gzip.compress(text.encode(), compresslevel=1))
+
+
+def load(staging: Staging, pointer: str) -> list[Message]:
+    payload = staging.get(pointer)
+    try:
+        batch = json.loads(gzip.decompress(payload))
+        if batch["format"] == FORMAT:
+            return [Message(**entry) for entry in batch["messages"]]
+        problem = f"has format {batch['format']}, and this release reads format {FORMAT}"
+    except (EOFError, KeyError, OSError, TypeError, ValueError, zlib.error):
+        problem = "is damaged"
+    raise PlayGraphError(
+        f"The staged batch {pointer} {problem}. Its messages return from SQS by themselves."
+    )
