@@ -45,11 +45,18 @@ class Transaction:
 
     def run(self, name: str, /, **parameters: object) -> list[Row]:
         """Times go in and come out as Python datetimes in UTC."""
-        result = self._transaction.run(
-            statement(name), {key: _to_graph(value) for key, value in parameters.items()}
-        )
+        result = self._start(name, parameters)
         columns = result.keys()
         return [dict(zip(columns, map(_to_python, row), strict=True)) for row in result]
+
+    def value(self, name: str, /, **parameters: object) -> Any:
+        """The one value of a statement's one row, unconverted: for bulk results without times."""
+        return self._start(name, parameters).single(strict=True)[0]
+
+    def _start(self, name: str, parameters: dict[str, object]) -> neo4j.Result:
+        return self._transaction.run(
+            statement(name), {key: _to_graph(value) for key, value in parameters.items()}
+        )
 
 
 class Graph:

@@ -1,4 +1,4 @@
-"""The statements in `cypher/`, by their path there: `play/append` is `cypher/play/append.cypher`."""
+"""The statements in `cypher/`, by name: `play/append` is `cypher/play/append.cypher`."""
 
 from functools import cache
 from pathlib import Path

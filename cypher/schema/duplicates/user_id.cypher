@@ -1,0 +1,11 @@
+// Lists the ids that more than one User has.
+// Parameters: $limit.
+// Result: value, copies.
+CYPHER 5
+MATCH (n:User)
+WHERE n.user_id IS NOT NULL
+WITH n.user_id AS value, count(*) AS copies
+WHERE copies > 1
+RETURN value, copies
+ORDER BY value
+LIMIT $limit

@@ -1,0 +1,33 @@
+"""The constraints and indexes that the writers rely on."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Created by `cypher/schema/create/<name>.cypher`, under the name `playgraph_<name>`."""
+
+    name: str
+    label: str
+    properties: tuple[str, ...]
+    is_unique: bool = True
+    is_shared: bool = False
+    """Others may have written this label, so `duplicates/` and `restore/` have a statement too."""
+
+    def __str__(self) -> str:
+        kind = "uniqueness constraint" if self.is_unique else "index"
+        return f"{kind} on {self.label}({', '.join(self.properties)})"
+
+
+COMMON = (
+    Rule("meta_name", "PlayGraphMeta", ("name",)),
+    Rule("user_id", "User", ("user_id",), is_shared=True),
+)
+
+PLAY = (
+    *COMMON,
+    Rule("game_id", "Game", ("app_id",), is_shared=True),
+    Rule("archived_milestone", "ArchivedMilestone", ("user_id", "app_id", "transaction_id")),
+    Rule("plays_expiry", "PLAYS", ("status", "expires_at"), is_unique=False),
+    Rule("plays_stale", "PLAYS", ("_stale_since",), is_unique=False),
+)

@@ -1,0 +1,59 @@
+"""The two phases that every subject writes in, in bounded transactions.
+
+Phase 1 appends and marks edges stale. Phase 2 recomputes them and clears the mark.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol, TypeVar
+
+from playgraph_dagster.graph.client import Graph, Transaction
+from playgraph_dagster.ingestion.outcomes import Outcomes
+from playgraph_dagster.ingestion.splitting import Culprit, batched, write_isolating
+from playgraph_dagster.sources.records import Rejection
+
+
+class Traceable(Protocol):
+    @property
+    def origin(self) -> str: ...
+
+
+Event = TypeVar("Event", bound=Traceable)
+
+
+@dataclass
+class Appended:
+    outcomes: Outcomes = field(default_factory=Outcomes)
+    rejections: list[Rejection] = field(default_factory=list)
+    stale_ids: list[str] = field(default_factory=list)
+    """Every stale edge that the events name, known or not, so a redelivery heals a crash."""
+
+
+def append(
+    graph: Graph,
+    events: Sequence[Event],
+    append_in: Callable[[Transaction, Sequence[Event]], Appended],
+) -> Appended:
+    total = Appended()
+    for batch in batched(events):
+        for result in write_isolating(graph, batch, append_in):
+            if isinstance(result, Culprit):
+                total.outcomes.rejected += 1
+                total.rejections.append(Rejection(result.item.origin, result.reason))
+            else:
+                total.outcomes += result.outcomes
+                total.stale_ids += result.stale_ids
+    total.stale_ids = list(dict.fromkeys(total.stale_ids))
+    return total
+
+
+def recompute(
+    graph: Graph, ids: Sequence[str], recompute_in: Callable[[Transaction, Sequence[str]], object]
+) -> list[Culprit[str]]:
+    """Returns the damaged edges. They keep their events and their mark, which a check reports."""
+    return [
+        result
+        for batch in batched(ids)
+        for result in write_isolating(graph, batch, recompute_in)
+        if isinstance(result, Culprit)
+    ]

@@ -1,0 +1,130 @@
+"""Writes Play events, from any source, in two phases. Call `schema.ensure` once beforehand."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+from functools import partial
+
+from playgraph_dagster.graph.client import Graph, Row, Transaction
+from playgraph_dagster.ingestion import two_phase
+from playgraph_dagster.ingestion.capped import CAP
+from playgraph_dagster.ingestion.splitting import Culprit
+from playgraph_dagster.ingestion.two_phase import Appended
+from playgraph_dagster.play.edge import EdgeChange, Entry, StoredEdge, merge
+from playgraph_dagster.play.events import PlayEvent
+from playgraph_dagster.play.game import newer_descriptions
+
+Pair = tuple[str, str]
+"""A game's id and a user's."""
+
+
+def write(graph: Graph, events: Sequence[PlayEvent], now: datetime) -> Appended:
+    appended = append(graph, events, now)
+    recompute(graph, appended.stale_ids, now)
+    return appended
+
+
+def append(graph: Graph, events: Sequence[PlayEvent], now: datetime) -> Appended:
+    """Phase 1: add the events that the graph has not seen."""
+    return two_phase.append(graph, events, partial(append_in, now=now))
+
+
+def recompute(graph: Graph, edge_ids: Sequence[str], now: datetime) -> list[Culprit[str]]:
+    """Phase 2: derive the edges' aggregates and status. Returns the edges too damaged for it."""
+    return two_phase.recompute(graph, edge_ids, partial(recompute_in, now=now))
+
+
+def recompute_in(transaction: Transaction, edge_ids: Sequence[str], now: datetime) -> None:
+    transaction.run("play/recompute", edge_ids=edge_ids, now=now)
+
+
+def append_in(transaction: Transaction, events: Sequence[PlayEvent], now: datetime) -> Appended:
+    """Lock, read, merge, store. The locks hold until the transaction ends."""
+    by_game: defaultdict[str, list[PlayEvent]] = defaultdict(list)
+    by_pair: defaultdict[Pair, list[PlayEvent]] = defaultdict(list)
+    for event in events:
+        by_game[event.app_id].append(event)
+        by_pair[event.app_id, event.user_id].append(event)
+
+    _merge_games(transaction, by_game)
+    edges = _lock_edges(transaction, sorted(by_pair), now)
+    archived = _find_archived(transaction, edges, by_pair)
+
+    appended = Appended()
+    changes = []
+    for edge in edges:
+        pair = (edge.app_id, edge.user_id)
+        change = merge(edge, archived.get(pair, ()), by_pair[pair], appended.outcomes)
+        changes.append((edge, change))
+        if edge.is_stale or change.entries or change.dates:
+            appended.stale_ids.append(edge.id)
+    _store(transaction, changes, now)
+    return appended
+
+
+def _merge_games(transaction: Transaction, by_game: dict[str, list[PlayEvent]]) -> None:
+    games = [row["game"] for row in transaction.run("play/lock_games", app_ids=sorted(by_game))]
+    changed = [
+        {"app_id": game["app_id"], "changes": changes}
+        for game in games
+        if (changes := newer_descriptions(game, by_game[game["app_id"]]))
+    ]
+    if changed:
+        transaction.run("play/describe_games", games=changed)
+
+
+def _lock_edges(transaction: Transaction, pairs: list[Pair], now: datetime) -> list[StoredEdge]:
+    players: defaultdict[str, list[str]] = defaultdict(list)
+    for app_id, user_id in pairs:
+        players[app_id].append(user_id)
+    games = [{"app_id": app_id, "user_ids": user_ids} for app_id, user_ids in players.items()]
+    return list(map(StoredEdge._make, transaction.value("play/lock_edges", games=games, now=now)))
+
+
+def _find_archived(
+    transaction: Transaction, edges: list[StoredEdge], by_pair: dict[Pair, list[PlayEvent]]
+) -> dict[Pair, list[Entry]]:
+    pairs = [
+        {
+            "app_id": edge.app_id,
+            "user_id": edge.user_id,
+            "transaction_ids": [e.transaction_id for e in by_pair[edge.app_id, edge.user_id]],
+        }
+        for edge in edges
+        if edge.times > CAP
+    ]
+    rows = transaction.run("play/find_archived", pairs=pairs) if pairs else []
+    return {(row["app_id"], row["user_id"]): list(map(tuple, row["entries"])) for row in rows}
+
+
+def _store(
+    transaction: Transaction, changes: list[tuple[StoredEdge, EdgeChange]], now: datetime
+) -> None:
+    arrays: list[Row] = []
+    dates: list[Row] = []
+    overflows: list[Row] = []
+    for edge, change in changes:
+        if change.entries:
+            at_ms, transaction_ids, points_earned = zip(*change.entries, strict=True)
+            arrays.append(
+                {
+                    "id": edge.id,
+                    "at_ms": at_ms,
+                    "transaction_ids": transaction_ids,
+                    "points_earned": points_earned,
+                    "times": change.times,
+                    "total_points": change.total_points,
+                }
+            )
+        if change.dates:
+            dates.append({"id": edge.id, "dates": change.dates})
+        if change.overflow:
+            overflows.append(
+                {"app_id": edge.app_id, "user_id": edge.user_id, "entries": change.overflow}
+            )
+    if arrays:
+        transaction.run("play/append", edges=arrays, now=now)
+    if dates:
+        transaction.run("play/set_dates", edges=dates, now=now)
+    if overflows:
+        transaction.run("play/archive", pairs=overflows)
