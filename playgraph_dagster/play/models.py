@@ -1,0 +1,114 @@
+"""The two events as they are published. `python -m` on this module prints their JSON Schema."""
+
+import json
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    TypeAdapter,
+    ValidationInfo,
+    WithJsonSchema,
+)
+from pydantic.alias_generators import to_camel
+
+from playgraph_dagster.ingestion import fields, times
+from playgraph_dagster.play.events import INSTALL_ID
+
+MILESTONE_TYPE = "POINTS_AWARDED"
+INSTALL_TYPE = "APP_INSTALL"
+
+
+def _event_time(value: object, info: ValidationInfo[int]) -> int:
+    """The context of a validation is "now", in epoch milliseconds."""
+    return times.parse_event_time(value, info.context)
+
+
+def _transaction_id(value: object) -> str:
+    transaction_id = fields.parse_id(value)
+    if transaction_id == INSTALL_ID:
+        raise fields.FieldError(f"cannot be '{INSTALL_ID}', which marks the install in the graph")
+    return transaction_id
+
+
+_ID = {"type": ["string", "integer"], "maxLength": fields.MAX_ID_LENGTH, "pattern": r"\S"}
+_TIME = {"type": ["string", "number"], "examples": ["2026-03-01T12:00:00Z", 1772366400]}
+
+Id = Annotated[str, PlainValidator(fields.parse_id), WithJsonSchema(_ID)]
+TransactionId = Annotated[
+    str, PlainValidator(_transaction_id), WithJsonSchema(_ID | {"not": {"const": INSTALL_ID}})
+]
+Text = Annotated[
+    str | None,
+    PlainValidator(fields.parse_text),
+    WithJsonSchema({"type": ["string", "null"], "maxLength": fields.MAX_TEXT_LENGTH}),
+]
+Points = Annotated[
+    int,
+    PlainValidator(fields.parse_whole_number),
+    WithJsonSchema({"type": "integer", "minimum": 0, "maximum": fields.MAX_WHOLE_NUMBER}),
+]
+Flag = Annotated[
+    bool, PlainValidator(fields.parse_flag), WithJsonSchema({"type": ["boolean", "null"]})
+]
+EventTime = Annotated[int, PlainValidator(_event_time), WithJsonSchema(_TIME | {"pattern": r"\d"})]
+Expiry = Annotated[
+    int | None,
+    PlainValidator(times.parse_expiry),
+    WithJsonSchema(_TIME | {"type": ["string", "number", "null"]}),
+]
+
+
+class PublishedEvent(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel)
+
+    event_type: str
+    user_id: Id = Field(description="The player.")
+    app_id: Id = Field(description="The game: a package name on Android, digits on iOS.")
+    timestamp: EventTime = Field(
+        description="When it happened, from the year 2000 to a day ahead: ISO 8601, or epoch "
+        "seconds or milliseconds. No zone means UTC."
+    )
+    expires_at: Expiry = Field(
+        None, description="When the offer ends. A year before 2000 or after 9000 means absent."
+    )
+    app_name: Text = Field(None, description="The game's name.")
+    platform: Text = Field(None, description="The game's platform.")
+    app_category: Text = Field(None, description="The game's category.")
+
+
+class Install(PublishedEvent):
+    """A player installed a game."""
+
+    event_type: Literal["APP_INSTALL"]
+
+
+class Milestone(PublishedEvent):
+    """A player reached a milestone and earned points."""
+
+    event_type: Literal["POINTS_AWARDED"]
+    transaction_id: TransactionId = Field(
+        description="Identifies the milestone, together with the player and the game."
+    )
+    points: Points = Field(description="The points earned.")
+    completed: Flag = Field(False, description="True if this was the game's last milestone.")
+
+
+FIELDS = tuple(map(to_camel, Milestone.model_fields))
+ALIASES = {"OfferExpiresAt": "expiresAt", "trans_uuid": "transactionId"}
+
+
+def json_schema() -> dict[str, Any]:
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "Play event",
+        "description": "The form for a publisher to aim at. PlayGraph also reads other spellings, "
+        "and checks times, which a schema cannot: see events.md.",
+        **TypeAdapter(Milestone | Install).json_schema(),
+    }
+
+
+if __name__ == "__main__":
+    print(json.dumps(json_schema(), indent=2))
