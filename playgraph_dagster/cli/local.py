@@ -1,0 +1,59 @@
+"""`playgraph local`: the servers on this machine."""
+
+import shlex
+from typing import Annotated
+
+import typer
+
+from playgraph_dagster.cli.app import app
+from playgraph_dagster.cli.connections import local_stack
+from playgraph_dagster.cli.output import AsJson, print_rows, say
+from playgraph_dagster.errors import PlayGraphError
+from playgraph_dagster.settings import Neo4jSettings
+
+local = typer.Typer(no_args_is_help=True, help="Run Neo4j and an SQS queue on this machine.")
+app.add_typer(local, name="local")
+
+Extras = Annotated[
+    list[str] | None,
+    typer.Option("--with", metavar="SERVER", help="Also start this optional server. Repeatable."),
+]
+
+
+@local.command()
+def up(extras: Extras = None, as_json: AsJson = False) -> None:
+    """Start the local servers in the background. The first start downloads them."""
+    stack = local_stack()
+    say(f"Starting the local servers in {stack.home}")
+    stack.up(extras or ())
+    rows = [{"server": server.name, "address": server.address} for server in stack.running()]
+    print_rows(rows, as_json=as_json)
+    if Neo4jSettings.load().uri in (None, stack["neo4j"].address):
+        say("Commands run in this folder now use them. Stop them with `playgraph local down`.")
+    else:
+        say(
+            "NEO4J_URI names another graph, and commands still use that one. "
+            'To switch this shell over: eval "$(playgraph local env)"',
+            style="yellow",
+        )
+
+
+@local.command()
+def down() -> None:
+    """Stop the local servers. Their data stays."""
+    stack = local_stack()
+    if not stack.running():
+        say(f"No local server is running in {stack.home}")
+        return
+    stack.down()
+    say(f"Stopped. The data stays in {stack.folder}")
+
+
+@local.command()
+def env() -> None:
+    """Print the running servers' settings, for: eval "$(playgraph local env)"."""
+    stack = local_stack()
+    if not stack.running():
+        raise PlayGraphError("No local server is running. Start them with `playgraph local up`.")
+    for name, value in stack.environment().items():
+        print(f"export {name}={shlex.quote(value)}")

@@ -1,0 +1,58 @@
+"""ElasticMQ, which speaks SQS, with the Play queue and its dead-letter queue."""
+
+import json
+from typing import Any
+
+from playgraph_dagster.local.isolation import STAY_ON_THIS_MACHINE
+from playgraph_dagster.local.java import java_command
+from playgraph_dagster.local.server import HOST, Server
+
+ARTIFACT = "org.elasticmq:elasticmq-server_2.13:1.7.1"
+QUEUE = "play-events"
+DEAD_LETTER_QUEUE = "play-events-dlq"
+
+_ACCOUNT = "000000000000"
+_RECEIVE_LIMIT = 1000
+
+
+class ElasticMq(Server):
+    name = "queue"
+    title = "The SQS queue"
+
+    @property
+    def address(self) -> str:
+        return f"http://{HOST}:{self.port}"
+
+    def prepare(self) -> list[str]:
+        (self.folder / "elasticmq.json").write_text(json.dumps(self._configuration(), indent=2))
+        return [
+            *java_command(ARTIFACT, heap_mb=1024, light=self.light),
+            "-Dconfig.file=elasticmq.json",
+            "org.elasticmq.server.Main",
+        ]
+
+    def is_ready(self) -> bool:
+        # The port opens before the queues and their stored messages are back.
+        return b") started in " in self.process.log.read_bytes()
+
+    def environment(self) -> dict[str, str]:
+        return {
+            "PLAYGRAPH_QUEUE_URL": f"{self.address}/{_ACCOUNT}/{QUEUE}",
+            "PLAYGRAPH_DLQ_URL": f"{self.address}/{_ACCOUNT}/{DEAD_LETTER_QUEUE}",
+            "AWS_ENDPOINT_URL": self.address,
+            **{name: v for name, v in STAY_ON_THIS_MACHINE.items() if name.startswith("AWS_")},
+        }
+
+    def _configuration(self) -> dict[str, Any]:
+        redrive = {"name": DEAD_LETTER_QUEUE, "maxReceiveCount": _RECEIVE_LIMIT}
+        return {
+            "node-address": {"host": HOST, "port": self.port},
+            "rest-sqs": {"bind-hostname": HOST, "bind-port": self.port},
+            "rest-stats": {"enabled": False},
+            "aws": {"region": STAY_ON_THIS_MACHINE["AWS_DEFAULT_REGION"], "accountId": _ACCOUNT},
+            "queues": {QUEUE: {"deadLettersQueue": redrive}, DEAD_LETTER_QUEUE: {}},
+            "messages-storage": {"enabled": not self.light, "uri": "jdbc:h2:./messages"},
+        }
+
+
+SERVER = ElasticMq
