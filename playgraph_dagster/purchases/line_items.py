@@ -1,0 +1,34 @@
+"""A receipt's line once it is parsed: the only thing that the writer takes, from any source."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(slots=True)
+class LineItem:
+    """What a source does not know stays None. The writer supplies the fallbacks."""
+
+    user_id: str
+    receipt_id: str
+    product_id: str
+    """As `product_ids.to_uuid` gives it."""
+    at_ms: int
+    store_name: str | None = None
+    zip_code: str | None = None
+    name: str | None = None
+    """The product's own name, from the product service or a file."""
+    description: str | None = None
+    """What the receipt calls the product. It serves as the name until there is one."""
+    brand: str | None = None
+    category: str | None = None
+    venue_type: str | None = None
+    """Only when the retailer service gave it."""
+    origin: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class ProductDetails:
+    """What the product service knows of one product."""
+
+    name: str | None = None
+    brand: str | None = None
+    category: str | None = None
