@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -14,15 +15,18 @@ import psutil
 
 STOP_SECONDS = 60.0
 
+_RECORD = "process.json"
+
 
 class DetachedProcess:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.log = folder / "server.log"
-        self._record = folder / "process.json"
+        self._record = folder / _RECORD
         self._child: subprocess.Popen[bytes] | None = None
 
     def launch(self, command: Sequence[str], environment: Mapping[str, str]) -> None:
+        self.stop(patience_seconds=0)  # Whatever a crash left behind.
         with self.log.open("wb") as log:
             self._child = subprocess.Popen(
                 command,
@@ -47,41 +51,54 @@ class DetachedProcess:
 
     def stop(self, patience_seconds: float = STOP_SECONDS) -> None:
         """Ask it to end, then kill whatever is left of it and its descendants."""
+        family = []
         if process := self.find():
-            family = [process]
+            family.append(process)
             with suppress(psutil.NoSuchProcess):
                 family += process.children(recursive=True)
                 if patience_seconds:
                     process.terminate()
                     _wait_for_exit([process], patience_seconds)
-            # The group catches those born meanwhile, the list those who left the group.
+        # The group catches orphans and the newly born, the list those who left the group.
+        # Until we reap a child of ours, dead or not, no stranger can have its number.
+        if leader := process or self._child:
             with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
-            for member in family:
-                with suppress(psutil.NoSuchProcess):
-                    member.kill()
-            _wait_for_exit(family, STOP_SECONDS)
+                os.killpg(leader.pid, signal.SIGKILL)
+        for member in family:
+            with suppress(psutil.NoSuchProcess):
+                member.kill()
+        _wait_for_exit(family, STOP_SECONDS)
         if self._child:
-            self._child.poll()
+            self._child.wait()
+            self._child = None
         self._record.unlink(missing_ok=True)
 
 
 @contextmanager
-def tethered(folders: Sequence[Path]) -> Iterator[None]:
-    """Stop these folders' processes if this one is killed before it leaves the block."""
+def tethered(folders: Sequence[Path], *, discard: bool = False) -> Iterator[None]:
+    """Stop the processes kept under `folders` after the block, even if this one is killed in it.
+
+    With `discard` they are killed outright, and the folders are deleted.
+    """
     watchdog = subprocess.Popen(
         # Run as a file, it needs no import path; -P keeps its neighbours from shadowing modules.
-        [sys.executable, "-P", __file__, *map(str, folders)],
+        [sys.executable, "-P", __file__, "discard" if discard else "keep", *map(str, folders)],
         stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
         start_new_session=True,
     )
-    with watchdog:
-        try:
-            yield
-        finally:
-            watchdog.kill()
+    try:
+        yield
+    finally:
+        watchdog.communicate(b"\n")
+
+
+def _watch(mode: str, *folders: str) -> None:
+    sys.stdin.readline()  # Also returns when the owner's end of the pipe closes.
+    for folder in map(Path, folders):
+        for record in sorted(folder.rglob(_RECORD)):
+            DetachedProcess(record.parent).stop(0 if mode == "discard" else STOP_SECONDS)
+        if mode == "discard":
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def _started(process: psutil.Process) -> float:
@@ -107,6 +124,4 @@ def _wait_for_exit(processes: Sequence[psutil.Process], seconds: float) -> None:
 
 
 if __name__ == "__main__":
-    sys.stdin.read()  # Returns when the owner's end of the pipe closes, however it died.
-    for orphaned in sys.argv[1:]:
-        DetachedProcess(Path(orphaned)).stop()
+    _watch(*sys.argv[1:])

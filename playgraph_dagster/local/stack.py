@@ -5,7 +5,7 @@ import pkgutil
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import mkdtemp
 
 from filelock import FileLock
 
@@ -94,14 +94,14 @@ def idle_stack(
     settings: LocalSettings | None = None, *, light: bool = False
 ) -> Iterator[LocalStack]:
     """A stack in a temporary folder, with nothing started. What you start ends with the block."""
-    with TemporaryDirectory(prefix="playgraph-") as home:
-        stack = LocalStack(Path(home), settings, light=light)
-        with tethered([server.folder for server in stack.servers.values()]):
-            try:
-                yield stack
-            finally:
-                for server in stack.servers.values():
-                    server.kill()
+    home = Path(mkdtemp(prefix="playgraph-"))
+    with tethered([home], discard=True):
+        stack = LocalStack(home, settings, light=light)
+        try:
+            yield stack
+        finally:
+            for server in stack.servers.values():
+                server.kill()
 
 
 @contextmanager
