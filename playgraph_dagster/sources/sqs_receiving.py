@@ -42,10 +42,13 @@ def gather(
                 received += answer
                 received_bytes += sum(message.size for message in answer)
                 last_answer = answer or last_answer
-                width = min(width + 2, CONCURRENT_CALLS) if len(answer) == count else width - 1
+                if len(answer) == count:
+                    width = min(width + 2, CONCURRENT_CALLS)
+                else:
+                    width = max(0, min(width - 1, len(asked)))
             if failure or received_bytes >= max_bytes or time.monotonic() >= deadline:
                 limit = 0
-            elif last_answer and not asked and width <= 0:
+            elif last_answer and not asked and width == 0:
                 # Only an empty long poll shows that the queue is dry; a short answer does not.
                 time.sleep(_TRICKLE_PAUSE_SECONDS)
                 width = 1

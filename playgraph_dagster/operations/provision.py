@@ -1,0 +1,121 @@
+"""Brings AWS in line with a plan. It changes only what differs, and removes nothing."""
+
+import json
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from playgraph_dagster.errors import PlayGraphError
+from playgraph_dagster.operations.provision_plan import Document, Plan
+from playgraph_dagster.sources import aws
+
+Change = Literal["created", "updated", "unchanged"]
+
+
+@dataclass(frozen=True)
+class Provisioned:
+    queue_url: str
+    dlq_url: str
+    changes: dict[str, Change]
+    """By resource."""
+
+
+def apply(plan: Plan) -> Provisioned:
+    """The queues go in the account of the credentials, whichever the plan names."""
+    sqs = aws.client("sqs", plan.region)
+    sns = aws.client("sns", plan.topic.region)
+    cloudwatch = aws.client("cloudwatch", plan.region)
+    changes: dict[str, Change] = {}
+    urls = {}
+    # First, so that a mistyped topic leaves nothing behind.
+    with aws.translated_errors(f"The topic {plan.topic.name}"):
+        pages = sns.get_paginator("list_subscriptions_by_topic").paginate(TopicArn=plan.topic.arn)
+        subscriptions = [entry for page in pages for entry in page["Subscriptions"]]
+    for name in plan.queues():
+        with aws.translated_errors(f"The queue {name}"):
+            urls[name], is_new = _find_or_create_queue(sqs, name)
+            answer = sqs.get_queue_attributes(QueueUrl=urls[name], AttributeNames=["All"])
+            plan = replace(plan, account=answer["Attributes"]["QueueArn"].split(":")[4])
+            change = _configure_queue(sqs, urls[name], answer["Attributes"], plan.queues()[name])
+        changes[f"queue {name}"] = "created" if is_new else change
+    with aws.translated_errors(f"The topic {plan.topic.name}"):
+        changes[f"subscription to {plan.topic.name}"] = _subscribe(
+            sns, subscriptions, plan.subscription()
+        )
+    with aws.translated_errors("CloudWatch"):
+        for alarm in plan.alarms():
+            changes[f"alarm {alarm['AlarmName']}"] = _put_alarm(cloudwatch, alarm)
+    return Provisioned(urls[plan.queue_name], urls[plan.dlq_name], changes)
+
+
+def _find_or_create_queue(sqs: Any, name: str) -> tuple[str, bool]:
+    try:
+        return sqs.get_queue_url(QueueName=name)["QueueUrl"], False
+    except sqs.exceptions.QueueDoesNotExist:
+        return sqs.create_queue(QueueName=name)["QueueUrl"], True
+
+
+def _configure_queue(sqs: Any, url: str, current: dict[str, str], wanted: Document) -> Change:
+    if current.get("Policy"):
+        wanted = {**wanted, "Policy": _merged(json.loads(current["Policy"]), wanted["Policy"])}
+    if different := _differences(current, wanted):
+        sqs.set_queue_attributes(QueueUrl=url, Attributes=different)
+    return "updated" if different else "unchanged"
+
+
+def _merged(existing: Document, ours: Document) -> Document:
+    """A queue has one policy, so other people's statements must be carried over."""
+    [statement] = ours["Statement"]
+    statements = existing.get("Statement", [])
+    statements = [statements] if isinstance(statements, dict) else statements
+    if statement in statements:
+        return existing
+    others = [other for other in statements if other.get("Sid") != statement["Sid"]]
+    return {**ours, **existing, "Statement": [*others, statement]}
+
+
+def _subscribe(sns: Any, subscriptions: list[Document], wanted: Document) -> Change:
+    arn = next(
+        (s["SubscriptionArn"] for s in subscriptions if s["Endpoint"] == wanted["Endpoint"]), None
+    )
+    if arn is None or arn == "Deleted":
+        sns.subscribe(**{**wanted, "Attributes": _differences({}, wanted["Attributes"])})
+        return "created"
+    if not arn.startswith("arn:"):
+        raise PlayGraphError(
+            "Another account subscribed the queue, and nothing flows until that is confirmed. "
+            "Open the SubscribeURL of the confirmation message in the queue, then run this again."
+        )
+    current = sns.get_subscription_attributes(SubscriptionArn=arn)["Attributes"]
+    different = _differences(current, wanted["Attributes"])
+    if current.get("FilterPolicyScope") == "MessageBody":
+        different["FilterPolicyScope"] = "MessageAttributes"
+    for name, value in different.items():
+        sns.set_subscription_attributes(
+            SubscriptionArn=arn, AttributeName=name, AttributeValue=value
+        )
+    return "updated" if different else "unchanged"
+
+
+def _put_alarm(cloudwatch: Any, wanted: Document) -> Change:
+    found = cloudwatch.describe_alarms(AlarmNames=[wanted["AlarmName"]])["MetricAlarms"]
+    current = found[0] if found else {}
+    # Repeating the command without a topic must not silence an alarm.
+    for kind in ("AlarmActions", "OKActions", "InsufficientDataActions"):
+        actions = dict.fromkeys([*current.get(kind, []), *wanted.get(kind, [])])
+        wanted = {**wanted, kind: list(actions)}
+    if all(current.get(name, []) == value for name, value in wanted.items()):
+        return "unchanged"
+    cloudwatch.put_metric_alarm(**wanted)
+    return "updated" if found else "created"
+
+
+def _differences(current: dict[str, str], wanted: Document) -> dict[str, str]:
+    """The attributes to set, as text. AWS respells JSON, so that is compared by value."""
+    different = {}
+    for name, value in wanted.items():
+        if isinstance(value, str):
+            if current.get(name) != value:
+                different[name] = value
+        elif json.loads(current.get(name) or "null") != value:
+            different[name] = json.dumps(value)
+    return different
