@@ -1,9 +1,11 @@
 """Helpers for tests on the local queue and on moto."""
 
 from contextlib import contextmanager
+from urllib.parse import urlsplit
 
 import boto3
 from botocore.exceptions import ClientError
+from botocore.httpsession import URLLib3Session
 
 
 def drain(queue):
@@ -26,6 +28,12 @@ def mocked_aws(monkeypatch):
     for service in ("", "_SQS", "_SNS", "_S3", "_CLOUDWATCH"):
         monkeypatch.delenv(f"AWS_ENDPOINT_URL{service}", raising=False)
     monkeypatch.setenv("AWS_DEFAULT_REGION", "us-east-1")
-    # Resetting boto3's session would load the service models again for each test.
-    with mock_aws(config={"core": {"reset_boto3_session": False}}):
+    monkeypatch.setattr(URLLib3Session, "send", _send_only_to_this_machine)
+    with mock_aws():
         yield boto3
+
+
+def _send_only_to_this_machine(session, request, send=URLLib3Session.send):
+    """A client made before moto was imported is not intercepted, and would call AWS."""
+    assert urlsplit(request.url).hostname == "127.0.0.1", f"moto did not answer {request.url}"
+    return send(session, request)
