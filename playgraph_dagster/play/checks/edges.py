@@ -1,0 +1,94 @@
+"""Checks a set of edges while others write to them."""
+
+import random
+from collections.abc import Sequence
+from datetime import datetime
+from typing import TypeVar
+
+from playgraph_dagster.clock import to_ms
+from playgraph_dagster.graph.client import WRITE_TIMEOUT_SECONDS, Graph, Transaction
+from playgraph_dagster.ingestion.checks import CheckReport
+from playgraph_dagster.ingestion.splitting import batched
+from playgraph_dagster.play.checks import invariants
+from playgraph_dagster.play.checks.edge import Edge, read_edges
+from playgraph_dagster.play.checks.findings import (
+    ARRAY_CAPS,
+    COUNTERS,
+    EDGE_CHECKS,
+    NO_DUPLICATES,
+    STATUS,
+    UP_TO_DATE,
+    WELL_FORMED,
+    Findings,
+)
+from playgraph_dagster.play.writer import Pair
+
+Item = TypeVar("Item")
+
+# What a micro-batch can afford every few seconds. The whole-graph checks read everything.
+SAMPLED_EDGES = 200
+SAMPLED_ARCHIVE = 100
+
+_LOCKED_AT_ONCE = 100
+
+
+def check_edges(graph: Graph, pairs: Sequence[Pair], now: datetime) -> list[CheckReport]:
+    """The `EDGE_CHECKS` on a sample of a batch's pairs. A pair without an edge is passed over."""
+    findings = Findings()
+    if pairs:
+        inspect(graph, sample(sorted(set(pairs)), SAMPLED_EDGES), now, SAMPLED_ARCHIVE, findings)
+    return [findings.report(check) for check in EDGE_CHECKS]
+
+
+def sample(items: Sequence[Item], size: int) -> list[Item]:
+    """The same items give the same sample, so that a failure can be seen again."""
+    return list(items) if len(items) <= size else random.Random(0).sample(items, size)
+
+
+def inspect(
+    graph: Graph, pairs: Sequence[Pair], now: datetime, archive_limit: int, findings: Findings
+) -> list[Edge]:
+    """Add the pairs' problems to `findings`, and return the edges that have none.
+
+    Neo4j's reads are not isolated: one can see half of a commit. So a pair is blamed only
+    after a second read under the lock that writers take. Sound edges are never locked.
+    """
+    now_ms = to_ms(now)
+    sound: list[Edge] = []
+    suspects: list[Pair] = []
+    unlocked = graph.read_with(
+        lambda transaction: read_edges(transaction, pairs, archive_limit), WRITE_TIMEOUT_SECONDS
+    )
+    for pair, edges in unlocked.items():
+        if _problems(edges, now_ms, archive_limit):
+            suspects.append(pair)
+        else:
+            sound += edges
+    for some in batched(sorted(suspects), _LOCKED_AT_ONCE):
+        for pair, edges in _read_locked(graph, some, archive_limit).items():
+            for check, problem in _problems(edges, now_ms, archive_limit).items():
+                findings.add(check, *pair, problem)
+    return sound
+
+
+def _read_locked(graph: Graph, pairs: list[Pair], archive_limit: int) -> dict[Pair, list[Edge]]:
+    def lock_then_read(transaction: Transaction) -> dict[Pair, list[Edge]]:
+        transaction.run("play/lock_pairs", pairs=pairs)
+        return read_edges(transaction, pairs, archive_limit)
+
+    return graph.rehearse(lock_then_read)
+
+
+def _problems(edges: list[Edge], now_ms: int, archive_limit: int) -> dict[str, str]:
+    """What is wrong with one pair, by check."""
+    if len(edges) > 1:
+        return {NO_DUPLICATES: f"{len(edges)} PLAYS edges join this user and game"}
+    edge = edges[0]
+    problems = {WELL_FORMED: invariants.type_problems(edge)}
+    if not edge.mistyped:
+        problems[ARRAY_CAPS] = invariants.array_problems(edge)
+        problems[STATUS] = invariants.status_problems(edge, now_ms)
+        problems[UP_TO_DATE] = invariants.delays(edge, now_ms)
+        if invariants.lines_up(edge) and not edge.archived_mistyped:
+            problems[COUNTERS] = invariants.counter_problems(edge, archive_limit)
+    return {check: text for check, found in problems.items() if (text := "; ".join(found))}

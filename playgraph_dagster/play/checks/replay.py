@@ -1,0 +1,99 @@
+"""The idempotency check: the real writer gets events again, in a transaction that rolls back."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from functools import partial
+
+from playgraph_dagster.graph.client import DataError, Graph, Row, Transaction
+from playgraph_dagster.ingestion.checks import CheckReport
+from playgraph_dagster.play import writer
+from playgraph_dagster.play.checks.edge import read_edges
+from playgraph_dagster.play.checks.edges import sample
+from playgraph_dagster.play.checks.findings import IDEMPOTENCY, Findings
+from playgraph_dagster.play.events import PlayEvent
+from playgraph_dagster.play.writer import Pair
+
+# A replay holds its games' locks, and so holds up the stream, until it is rolled back.
+SAMPLED_EVENTS = 50
+
+EventsByPair = dict[Pair, list[PlayEvent]]
+
+
+def check_replay(graph: Graph, events: Sequence[PlayEvent], now: datetime) -> CheckReport:
+    """Replay a sample of events that have been written. Leave out any that were rejected."""
+    return replay_all(graph, sample(events, SAMPLED_EVENTS), now)
+
+
+def replay_all(graph: Graph, events: Sequence[PlayEvent], now: datetime) -> CheckReport:
+    by_pair: EventsByPair = defaultdict(list)
+    for event in events:
+        by_pair[event.app_id, event.user_id].append(event)
+    findings = Findings()
+    for pair, problem in _problems(graph, by_pair, now) if events else ():
+        findings.add(IDEMPOTENCY, *pair, problem)
+    return findings.report(IDEMPOTENCY)
+
+
+def _problems(graph: Graph, by_pair: EventsByPair, now: datetime) -> Iterator[tuple[Pair, str]]:
+    try:
+        yield from graph.rehearse(partial(_replay, by_pair=by_pair, now=now))
+    except DataError as error:
+        for pair, events in by_pair.items():
+            if len(by_pair) == 1:
+                yield pair, f"the replay failed: {error}"
+            else:
+                yield from _problems(graph, {pair: events}, now)
+
+
+def _replay(
+    transaction: Transaction, by_pair: EventsByPair, now: datetime
+) -> list[tuple[Pair, str]]:
+    # The writer's own locks, in its order, so that only the replay can change what is read.
+    transaction.run("play/lock_games", app_ids=sorted({app_id for app_id, _ in by_pair}))
+    transaction.run("play/lock_pairs", pairs=sorted(by_pair))
+    stored = read_edges(transaction, sorted(by_pair), archive_limit=0)
+    # Another check reports a mistyped edge, which no writer can work on.
+    mistyped = {pair for pair, edges in stored.items() if any(edge.mistyped for edge in edges)}
+    by_pair = {pair: events for pair, events in by_pair.items() if pair not in mistyped}
+    edge_ids = [edge.id for pair in by_pair for edge in stored.get(pair, ())]
+
+    # This settles what reads the clock, and edges between the phases, so nothing is exempt.
+    writer.recompute_in(transaction, edge_ids, now)
+    before = _read_state(transaction, by_pair)
+    writer.append_in(transaction, [event for events in by_pair.values() for event in events], now)
+    writer.recompute_in(transaction, edge_ids, now)
+    after = _read_state(transaction, by_pair)
+    return [
+        (pair, _describe_change(before[pair], after[pair]))
+        for pair in by_pair
+        if before[pair] != after[pair]
+    ]
+
+
+def _read_state(transaction: Transaction, by_pair: EventsByPair) -> dict[Pair, Row]:
+    pairs = [
+        {
+            "app_id": app_id,
+            "user_id": user_id,
+            "transaction_ids": [event.transaction_id for event in events],
+        }
+        for (app_id, user_id), events in by_pair.items()
+    ]
+    return {
+        (row["app_id"], row["user_id"]): {
+            "the number of edges": row["edges"],
+            "the archive": row["archived"],
+            **dict(row["properties"]),
+        }
+        for row in transaction.run("play/checks/read_state", pairs=pairs)
+    }
+
+
+def _describe_change(before: Row, after: Row) -> str:
+    changes = (
+        name if isinstance(old, list) or isinstance(new, list) else f"{name} from {old} to {new}"
+        for name in sorted(before.keys() | after.keys())
+        if (old := before.get(name)) != (new := after.get(name))
+    )
+    return f"a replay changes {', '.join(changes)}"
