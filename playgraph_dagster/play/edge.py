@@ -33,6 +33,10 @@ class StoredEdge(NamedTuple):
     expires_ms: int | None
     completed_ms: int | None
 
+    @property
+    def may_have_archive(self) -> bool:
+        return len(self.at_ms) >= CAP
+
 
 class EdgeChange(NamedTuple):
     """`entries` and `dates` are None where they stay as they are."""
@@ -102,14 +106,19 @@ def merge(
 
 def _milestones(edge: StoredEdge) -> list[Entry]:
     """Writing over a damaged edge would destroy what is left to repair it from."""
-    try:
-        entries = zip(edge.at_ms, edge.transaction_ids, edge.points_earned, strict=True)
-        return [entry for entry in entries if entry[1] != INSTALL_ID]
-    except (TypeError, ValueError):
+    arrays = (edge.at_ms, edge.transaction_ids, edge.points_earned)
+    if not (
+        type(edge.times) is type(edge.total_points) is int
+        and type(edge.transaction_ids) is type(edge.points_earned) is list
+        and len(edge.at_ms) == len(edge.transaction_ids) == len(edge.points_earned)
+        # A stored list has one type throughout.
+        and (not edge.at_ms or tuple(type(array[0]) for array in arrays) == (int, str, int))
+    ):
         raise DataError(
-            f"The stored arrays of user {edge.user_id!r} and game {edge.app_id!r} do not line up. "
-            "Repair that edge, then send this event again."
-        ) from None
+            f"The edge of user {edge.user_id!r} and game {edge.app_id!r} is damaged: "
+            "`playgraph check` shows how. Repair it, then send this event again."
+        )
+    return [entry for entry in zip(*arrays, strict=True) if entry[1] != INSTALL_ID]
 
 
 def _earlier(known_ms: int | None, other_ms: int) -> int:

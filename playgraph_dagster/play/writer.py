@@ -7,7 +7,6 @@ from functools import partial
 
 from playgraph_dagster.graph.client import Graph, Row, Transaction
 from playgraph_dagster.ingestion import two_phase
-from playgraph_dagster.ingestion.capped import CAP
 from playgraph_dagster.ingestion.splitting import Culprit
 from playgraph_dagster.ingestion.two_phase import Appended
 from playgraph_dagster.play.edge import EdgeChange, Entry, StoredEdge, merge
@@ -91,7 +90,7 @@ def _find_archived(
             "transaction_ids": [e.transaction_id for e in by_pair[edge.app_id, edge.user_id]],
         }
         for edge in edges
-        if edge.times > CAP
+        if edge.may_have_archive
     ]
     rows = transaction.run("play/find_archived", pairs=pairs) if pairs else []
     return {(row["app_id"], row["user_id"]): list(map(tuple, row["entries"])) for row in rows}
