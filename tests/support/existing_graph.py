@@ -4,8 +4,8 @@ from tests.support.play_model import query
 
 PLAIN_INDEXES = [
     *(
-        f"CREATE INDEX {label.lower()}_id_idx IF NOT EXISTS FOR (n:{label}) ON (n.{label.lower()}_id)"
-        for label in ("User", "Product", "Category", "Retailer", "Community")
+        f"CREATE INDEX {name}_id_idx IF NOT EXISTS FOR (n:{name.title()}) ON (n.{name}_id)"
+        for name in ("user", "product", "category", "retailer", "community")
     ),
     "CREATE INDEX purchased_last_idx IF NOT EXISTS FOR ()-[r:PURCHASED]-() ON (r.last)",
 ]

@@ -1,0 +1,1 @@
+"""The Play graph in Dagster: the stream, the lifecycle jobs and the checks."""

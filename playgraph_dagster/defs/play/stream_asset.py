@@ -1,0 +1,117 @@
+"""`play_stream`: one staged batch from the queue to the graph, an op for each step."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import dagster as dg
+from pydantic import Field
+
+from playgraph_dagster.defs.play.stream_reports import (
+    BATCH_CHECKS,
+    PLAY_STREAM,
+    stream_metadata,
+)
+from playgraph_dagster.defs.reports import check_result
+from playgraph_dagster.defs.resources import Neo4jResource, SqsResource, StagingResource
+from playgraph_dagster.graph import schema
+from playgraph_dagster.ingestion import staged_batches
+from playgraph_dagster.play import stream
+from playgraph_dagster.play.settings import ParsingSettings
+from playgraph_dagster.play.stream import Batch
+
+STREAM_TAGS = {"playgraph/lane": "stream", "dagster/priority": "10"}
+
+play_queue = dg.AssetSpec(
+    "play_queue",
+    group_name="play",
+    kinds={"aws", "sqs"},
+    description="The SQS queue to which SNS delivers game installs and milestones.",
+)
+
+
+class StagedBatch(dg.Config):
+    pointer: str = Field(description="A batch that `play_queue_sensor` has staged.")
+
+
+@dg.op(ins={"play_queue": dg.In(dg.Nothing)})
+def parse(config: StagedBatch, staging: StagingResource) -> Batch:
+    """Sort the staged messages into events, messages to ignore, and dead letters."""
+    messages = staged_batches.load(staging.client, config.pointer)
+    return stream.parse(messages, ParsingSettings.load())
+
+
+@dg.op
+def phase_1_append(graph: Neo4jResource, batch: Batch) -> Batch:
+    """Add the events that the graph has not seen."""
+    schema.ensure(graph.client)
+    return stream.append(graph.client, batch)
+
+
+@dg.op
+def phase_2_recompute(graph: Neo4jResource, batch: Batch) -> Batch:
+    """Recompute the intervals, scores and status of the edges that changed."""
+    return stream.recompute(graph.client, batch)
+
+
+@dg.op
+def delete_from_queue(
+    context: dg.OpExecutionContext,
+    config: StagedBatch,
+    queues: SqsResource,
+    staging: StagingResource,
+    batch: Batch,
+) -> dg.Output[Batch]:
+    """Send the dead letters, then delete the messages. Until here, a failure loses nothing."""
+    report = stream.acknowledge(queues.client, batch)
+    staging.client.discard(config.pointer)
+    context.log.info(report.summary())
+    return dg.Output(batch, metadata=stream_metadata(report))
+
+
+@dg.op(out={name: dg.Out(dg.Nothing) for name in BATCH_CHECKS})
+def check_written_edges(graph: Neo4jResource, batch: Batch) -> Iterator[dg.AssetCheckResult]:
+    """Check a sample of this batch's edges. `play_graph` checks the whole graph."""
+    for report in stream.check(graph.client, batch):
+        yield check_result(report, PLAY_STREAM)
+
+
+def _to_op_config(config: dict[str, Any]) -> dict[str, Any]:
+    return {op.name: {"config": config} for op in (parse, delete_from_queue)}
+
+
+@dg.graph_asset(
+    key=PLAY_STREAM,
+    ins={"play_queue": dg.AssetIn(play_queue.key, dagster_type=dg.Nothing)},
+    config=dg.ConfigMapping(_to_op_config, StagedBatch.to_fields_dict()),
+    check_specs=[
+        dg.AssetCheckSpec(name, asset=PLAY_STREAM, description=rule)
+        for name, rule in BATCH_CHECKS.items()
+    ],
+    group_name="play",
+    kinds={"neo4j"},
+)
+def play_stream(play_queue: None) -> dict[str, Any]:
+    """Live game events, written to the graph in micro-batches.
+
+    `play_queue_sensor` launches the runs. Each message is written, known, ignored or
+    dead-lettered; the plots show those counts and the lag from SNS to the graph.
+    """
+    batch = delete_from_queue(phase_2_recompute(phase_1_append(parse(play_queue))))
+    checks = check_written_edges(batch)
+    return {
+        "result": batch,
+        **{f"play_stream_{name}": getattr(checks, name) for name in BATCH_CHECKS},
+    }
+
+
+play_stream_job = dg.define_asset_job(
+    "play_stream_job",
+    selection=[play_stream],
+    description="Writes one batch from the queue to the graph.",
+    # A batch takes seconds. The limit frees the slot of a run whose machine has died.
+    run_tags={**STREAM_TAGS, "dagster/max_runtime": "600"},
+)
+
+
+def definitions() -> dg.Definitions:
+    return dg.Definitions(assets=[play_queue, play_stream], jobs=[play_stream_job])

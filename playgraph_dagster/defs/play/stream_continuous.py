@@ -1,0 +1,59 @@
+"""Continuous mode's job: one op that consumes the queue until its time is up."""
+
+from collections.abc import Iterator
+
+import dagster as dg
+from cachetools.func import ttl_cache
+
+from playgraph_dagster.clock import to_ms, utc_now
+from playgraph_dagster.defs.play.stream_asset import STREAM_TAGS
+from playgraph_dagster.defs.play.stream_reports import PLAY_STREAM, stream_metadata
+from playgraph_dagster.defs.reports import check_evaluation
+from playgraph_dagster.defs.resources import Neo4jResource, SqsResource
+from playgraph_dagster.play import continuous, stream
+from playgraph_dagster.play.stream_settings import StreamSettings
+
+UNTIL_TAG = "playgraph/until_ms"
+_SENSOR_POLL_SECONDS = 5
+
+
+@dg.op(out=dg.Out(dg.Nothing))
+def consume_queue(
+    context: dg.OpExecutionContext, graph: Neo4jResource, queues: SqsResource
+) -> Iterator[dg.AssetMaterialization | dg.AssetCheckEvaluation | dg.Output[None]]:
+    """Receive, parse, append, recompute and delete, until time is up or the sensor is stopped."""
+    settings = StreamSettings.load()
+    default_until_ms = to_ms(utc_now()) + settings.stream_run_seconds * 1000
+    until_ms = int(context.run_tags.get(UNTIL_TAG, default_until_ms))
+
+    sensor_is_stopped = ttl_cache(ttl=_SENSOR_POLL_SECONDS)(lambda: _sensor_is_stopped(context))
+
+    def should_stop() -> bool:
+        return to_ms(utc_now()) >= until_ms or sensor_is_stopped()
+
+    for report, batch in continuous.consume(graph.client, queues.client, settings, should_stop):
+        yield dg.AssetMaterialization(PLAY_STREAM, report.summary(), stream_metadata(report))
+        for check in stream.check(graph.client, batch) if batch else ():
+            yield check_evaluation(check, PLAY_STREAM)
+    yield dg.Output(None)
+
+
+def _sensor_is_stopped(context: dg.OpExecutionContext) -> bool:
+    """Whether the sensor that launched this run, if one did, has been stopped since."""
+    name, origin = context.run_tags.get("dagster/sensor_name"), context.run.remote_job_origin
+    if name is None or origin is None:
+        return False
+    states = context.instance.all_instigator_state(
+        repository_selector_id=origin.repository_origin.get_selector().selector_id
+    )
+    return any(state.instigator_name == name and not state.is_running for state in states)
+
+
+@dg.job(run_tags=STREAM_TAGS)
+def play_stream_continuous_job() -> None:
+    """Consumes the queue for a limited time, and reports on `play_stream` every 30 seconds."""
+    consume_queue()
+
+
+def definitions() -> dg.Definitions:
+    return dg.Definitions(jobs=[play_stream_continuous_job])

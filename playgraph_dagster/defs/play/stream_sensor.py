@@ -1,0 +1,98 @@
+"""The sensor that feeds the stream. Stopping it stops consumption, in either mode."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+import dagster as dg
+
+from playgraph_dagster.clock import to_ms, utc_now
+from playgraph_dagster.defs.play.stream_asset import play_stream, play_stream_job
+from playgraph_dagster.defs.play.stream_continuous import UNTIL_TAG, play_stream_continuous_job
+from playgraph_dagster.defs.resources import Neo4jResource, SqsResource, StagingResource
+from playgraph_dagster.defs.sensor_runs import require_graph, runs_at_work
+from playgraph_dagster.graph import schema
+from playgraph_dagster.ingestion import staged_batches
+from playgraph_dagster.play.stream_settings import StreamSettings
+from playgraph_dagster.settings import QueueSettings
+from playgraph_dagster.sources.sqs import Queues
+from playgraph_dagster.storage.staging import Staging
+
+# The daemon comes by every 5 s. With the last long poll, a tick stays short of that.
+_RECEIVE_SECONDS = 2.5
+# A continuous run's successor starts this much before it ends, so that there is no gap.
+_HANDOVER_SECONDS = 30
+_GRACE_SECONDS = 180
+
+
+def _tick(
+    context: dg.SensorEvaluationContext,
+    graph: Neo4jResource,
+    queues: SqsResource,
+    staging: StagingResource,
+) -> list[dg.RunRequest] | dg.SkipReason:
+    settings = StreamSettings.load()
+    is_continuous = settings.stream_mode == "continuous"
+    job_name = (play_stream_continuous_job if is_continuous else play_stream_job).name
+    at_work = (
+        _not_about_to_end(runs_at_work(context.instance, job_name), settings)
+        if is_continuous
+        else runs_at_work(context.instance, job_name, timedelta(seconds=_GRACE_SECONDS))
+    )
+    if (free_slots := settings.stream_runs - len(at_work)) <= 0:
+        return dg.SkipReason(f"{len(at_work)} runs are at work, so no other is started.")
+
+    require_graph(context.instance, job_name, graph.client)
+    schema.ensure(graph.client)
+    if is_continuous:
+        queues.client.main.depth()  # While the queue is away, new runs would only fail.
+        return [_continuous_run(settings)] * free_slots
+    return _micro_batch(queues.client, staging.client, settings)
+
+
+def _micro_batch(
+    queues: Queues, staging: Staging, settings: StreamSettings
+) -> list[dg.RunRequest] | dg.SkipReason:
+    staging.probe()
+    messages = queues.main.receive(
+        settings.stream_batch_size, _RECEIVE_SECONDS, settings.visibility_seconds
+    )
+    if not messages:
+        return dg.SkipReason("The queue is empty.")
+    pointer = staged_batches.stage(staging, messages)
+    config = {"ops": {play_stream.node_def.name: {"config": {"pointer": pointer}}}}
+    return [dg.RunRequest(pointer, config, job_name=play_stream_job.name)]
+
+
+def _continuous_run(settings: StreamSettings) -> dg.RunRequest:
+    tags = {
+        UNTIL_TAG: str(to_ms(utc_now()) + settings.stream_run_seconds * 1000),
+        "dagster/max_runtime": str(settings.stream_run_seconds + _GRACE_SECONDS),
+    }
+    return dg.RunRequest(job_name=play_stream_continuous_job.name, tags=tags)
+
+
+def _not_about_to_end(
+    runs: Sequence[dg.DagsterRun], settings: StreamSettings
+) -> list[dg.DagsterRun]:
+    """A run that has not started always counts, or runs would pile up in a stalled queue."""
+    handover_seconds = min(_HANDOVER_SECONDS, settings.stream_run_seconds // 2)
+    soon_ms = to_ms(utc_now()) + handover_seconds * 1000
+    return [
+        run
+        for run in runs
+        if run.status != dg.DagsterRunStatus.STARTED or int(run.tags.get(UNTIL_TAG, 0)) > soon_ms
+    ]
+
+
+def definitions() -> dg.Definitions:
+    is_configured = QueueSettings.load().queue_url is not None
+    statuses = dg.DefaultSensorStatus
+    sensor = dg.sensor(
+        name="play_queue_sensor",
+        jobs=[play_stream_job, play_stream_continuous_job],
+        minimum_interval_seconds=1,
+        default_status=statuses.RUNNING if is_configured else statuses.STOPPED,
+        description="Takes messages from the queue and launches the runs that write them. "
+        "Stop it to stop consuming: messages then wait in SQS.",
+    )(_tick)
+    return dg.Definitions(sensors=[sensor])

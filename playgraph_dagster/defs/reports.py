@@ -1,0 +1,53 @@
+"""Counts, rows and verdicts as metadata for the UI."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+
+import dagster as dg
+
+from playgraph_dagster.clock import iso
+from playgraph_dagster.ingestion.checks import CheckReport
+
+
+def table(rows: Sequence[Mapping[str, object]]) -> dg.TableMetadataValue:
+    """Users' text goes in tables, because the UI would render Markdown's links and images."""
+    columns = list(dict.fromkeys(column for row in rows for column in row))
+    return dg.MetadataValue.table(
+        [dg.TableRecord({column: _cell(row.get(column)) for column in columns}) for row in rows],
+        dg.TableSchema([dg.TableColumn(column) for column in columns]),
+    )
+
+
+def tables(**rows_by_name: Sequence[Mapping[str, object]]) -> dict[str, dg.TableMetadataValue]:
+    """Only those that have rows, so that a healthy run's metadata stays short."""
+    return {name: table(rows) for name, rows in rows_by_name.items() if rows}
+
+
+def check_result(report: CheckReport, asset_key: dg.AssetKey | None = None) -> dg.AssetCheckResult:
+    return dg.AssetCheckResult(
+        asset_key=asset_key,
+        check_name=report.name,
+        passed=report.passed,
+        severity=dg.AssetCheckSeverity.WARN if report.warns_only else dg.AssetCheckSeverity.ERROR,
+        description=report.rule,
+        metadata={"offender_count": report.offender_count, **tables(offenders=report.offenders)},
+    )
+
+
+def check_evaluation(report: CheckReport, asset_key: dg.AssetKey) -> dg.AssetCheckEvaluation:
+    """The same verdict, for an op that is not the asset's own."""
+    result = check_result(report)
+    return dg.AssetCheckEvaluation(
+        asset_key=asset_key,
+        check_name=report.name,
+        passed=result.passed,
+        severity=result.severity,
+        description=result.description,
+        metadata=result.metadata,
+    )
+
+
+def _cell(value: object) -> str | int | float | bool | None:
+    if isinstance(value, datetime):
+        return iso(value)
+    return value if value is None or isinstance(value, str | int | float) else str(value)

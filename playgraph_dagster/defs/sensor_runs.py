@@ -1,0 +1,39 @@
+"""What a sensor asks before it takes messages, so that an outage does not use up their receives."""
+
+from datetime import timedelta
+
+import dagster as dg
+
+from playgraph_dagster.clock import utc_now
+from playgraph_dagster.graph.client import Graph
+
+_UNFINISHED = (
+    dg.DagsterRunStatus.QUEUED,
+    dg.DagsterRunStatus.STARTING,
+    dg.DagsterRunStatus.STARTED,
+)
+_FINISHED = (dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE)
+
+
+def runs_at_work(
+    instance: dg.DagsterInstance, job_name: str, given_up_after: timedelta = timedelta.max
+) -> list[dg.DagsterRun]:
+    """The job's unfinished runs, less those that started so long ago that they must have died."""
+    now = utc_now().timestamp()
+    return [
+        record.dagster_run
+        for record in instance.get_run_records(
+            dg.RunsFilter(job_name=job_name, statuses=_UNFINISHED)
+        )
+        if now - (record.start_time or now) < given_up_after.total_seconds()
+    ]
+
+
+def require_graph(instance: dg.DagsterInstance, job_name: str, graph: Graph) -> None:
+    """Raise unless the graph answers and, if the job's last run failed, takes a test write."""
+    graph.verify_connection()
+    last = instance.get_run_records(
+        dg.RunsFilter(job_name=job_name, statuses=_FINISHED), limit=1, order_by="update_timestamp"
+    )
+    if not last or not last[0].dagster_run.is_success:
+        graph.probe()
