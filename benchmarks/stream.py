@@ -1,0 +1,114 @@
+"""The stream's lag and rate through the real daemon, sensor, queue and database."""
+
+import argparse
+import time
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
+from multiprocessing import get_context
+
+from benchmarks.slow_network import delayed
+from benchmarks.stream_load import Traffic
+from playgraph_dagster.cli.output import print_rows
+from playgraph_dagster.graph import schema
+from playgraph_dagster.graph.client import Graph
+from playgraph_dagster.local.dagster_processes import running_daemon
+from playgraph_dagster.local.isolation import isolated
+from playgraph_dagster.local.settings import LocalSettings
+from playgraph_dagster.local.stack import LocalStack, idle_stack
+from playgraph_dagster.play.stream_settings import StreamSettings
+from playgraph_dagster.settings import Neo4jSettings, QueueSettings
+from playgraph_dagster.sources.sqs import Queue, Queues
+
+WARM_UP_SECONDS = 20
+
+
+@contextmanager
+def pipeline(mode: str, delay: bool) -> Iterator[tuple[LocalStack, Traffic, dict[str, str]]]:
+    """Servers, a sender, and the variables that a consumer needs."""
+    settings = LocalSettings(neo4j_heap_mb=2048, neo4j_page_cache_mb=1024)
+    with idle_stack(settings) as stack, ExitStack() as resources:
+        stack.up()
+        variables = stack.environment() | {"PLAYGRAPH_STREAM_MODE": mode}
+        resources.enter_context(isolated(variables))
+        graph = resources.enter_context(Graph(Neo4jSettings.load()))
+        schema.ensure(graph)
+        if delay:
+            direct = stack["queue"].address
+            slow = resources.enter_context(delayed(direct))
+            variables = {name: value.replace(direct, slow) for name, value in variables.items()}
+        yield stack, Traffic(Queues.from_settings(QueueSettings.load()).main, graph), variables
+
+
+def hold(mode: str, delay: bool, rate: int, seconds: int) -> dict[str, object]:
+    with (
+        pipeline(mode, delay) as (stack, traffic, variables),
+        running_daemon(stack.home, variables),
+    ):
+        traffic.hold(rate, WARM_UP_SECONDS)
+        held = traffic.hold(rate, seconds)
+        traffic.wait_until_drained()
+        traffic.check_totals()
+    return {"mode": mode, "queue_delay": delay, "seconds": seconds, **asdict(held)}
+
+
+def drain(delay: bool, backlog: int) -> dict[str, object]:
+    with pipeline("continuous", delay) as (stack, traffic, variables):
+        ceiling = _queue_ceiling(traffic, variables["PLAYGRAPH_QUEUE_URL"], backlog // 4)
+        _fill(traffic, backlog)
+        with running_daemon(stack.home, variables):
+            while traffic.queue.depth().waiting == backlog:
+                time.sleep(0.2)
+            started = time.monotonic()
+            traffic.wait_until_drained()
+            seconds = time.monotonic() - started
+        traffic.check_totals()
+    return {
+        "backlog": backlog,
+        "queue_delay": delay,
+        "events_per_s": round(backlog / seconds),
+        "queue_ceiling_per_s": round(ceiling),
+    }
+
+
+def _fill(traffic: Traffic, size: int) -> None:
+    for first in range(0, size, 10_000):
+        traffic.send(min(10_000, size - first))
+
+
+def _queue_ceiling(traffic: Traffic, url: str, size: int) -> float:
+    """The rate of as many processes as the stream has runs, when they only receive and delete."""
+    _fill(traffic, size)
+    traffic.sent = 0
+    runs = StreamSettings.load().stream_runs
+    with ProcessPoolExecutor(runs, get_context("spawn")) as pool:
+        starts, ends = zip(*pool.map(_discard_all, [url] * runs), strict=True)
+    return size / (max(ends) - min(starts))
+
+
+def _discard_all(url: str) -> tuple[float, float]:
+    queue = Queue(url)
+    started = ended = time.time()
+    while messages := queue.receive(2_000, 1, 120):
+        queue.delete(messages)
+        ended = time.time()
+    return started, ended
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--mode", choices=["micro-batch", "continuous"], default="micro-batch")
+    parser.add_argument("--rate", type=int, default=100, help="events a second")
+    parser.add_argument("--seconds", type=int, default=300)
+    parser.add_argument("--drain", type=int, help="drain a backlog this large, in continuous mode")
+    parser.add_argument("--delay", action="store_true", help="add 20 to 50 ms to each queue call")
+    options = parser.parse_args()
+    if options.drain:
+        print_rows([drain(options.delay, options.drain)])
+    else:
+        print_rows([hold(options.mode, options.delay, options.rate, options.seconds)])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,184 @@
+"""The two phases' rate beside a bare MERGE, the specification's Cypher, and large graphs."""
+
+import argparse
+import random
+import re
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from itertools import count
+from pathlib import Path
+from statistics import median
+
+from playgraph_dagster.cli.output import print_rows, say
+from playgraph_dagster.clock import from_ms, iso, to_ms, utc_now
+from playgraph_dagster.graph import schema
+from playgraph_dagster.graph.client import Graph
+from playgraph_dagster.ingestion.splitting import batched
+from playgraph_dagster.local.settings import LocalSettings
+from playgraph_dagster.local.stack import throwaway_stack
+from playgraph_dagster.play import writer
+from playgraph_dagster.play.events import PlayEvent
+from playgraph_dagster.settings import Neo4jSettings
+
+SPECIFICATION = Path(__file__).parents[2] / "shared" / "specs" / "play-graph.txt"
+GAMES = 50
+POINTS = 10
+START_MS = to_ms(utc_now()) - 30 * 86_400_000
+
+BARE = """
+UNWIND $events AS event
+MERGE (u:User {user_id: event.user_id})
+MERGE (g:Game {app_id: event.app_id})
+MERGE (u)-[r:PLAYS]->(g)
+SET r.times = coalesce(r.times, 0) + 1
+"""
+CREATE_USERS = "UNWIND $ids AS id MERGE (:User {user_id: id})"
+TOTAL = """
+UNWIND $ids AS id MATCH (:User {user_id: id})-[r:PLAYS]->() RETURN sum(r.times) AS times
+"""
+
+Write = Callable[[Graph, Sequence[PlayEvent]], object]
+_rounds = count()
+
+
+def ours(graph: Graph, batch: Sequence[PlayEvent]) -> None:
+    writer.write(graph, batch, utc_now())
+
+
+def bare(graph: Graph, batch: Sequence[PlayEvent]) -> None:
+    events = [{"user_id": event.user_id, "app_id": event.app_id} for event in batch]
+    graph.driver.execute_query(BARE, events=events)
+
+
+def specified(graph: Graph, batch: Sequence[PlayEvent]) -> None:
+    """Its Phase 2 takes one user. All of a batch's users share a transaction here."""
+    phase_1, phase_2 = re.findall(
+        r"^(UNWIND \$.*?)\n\n(?:Phase 2|Lifecycle)", SPECIFICATION.read_text(), re.M | re.S
+    )
+    events = [
+        {
+            "eventType": "POINTS_AWARDED",
+            "userId": event.user_id,
+            "appId": event.app_id,
+            "appName": event.app_name,
+            "transactionId": event.transaction_id,
+            "points": event.points,
+            "timestamp": iso(from_ms(event.at_ms)),
+        }
+        for event in batch
+    ]
+    games = defaultdict(set)
+    for event in batch:
+        games[event.user_id].add(event.app_id)
+    graph.driver.execute_query(phase_1, events=events)
+    with graph.driver.session() as session, session.begin_transaction() as transaction:
+        for user_id, app_ids in games.items():
+            transaction.run(phase_2, userID=user_id, appIDs=list(app_ids))
+
+
+def milestones(pairs: Sequence[tuple[str, int]], first: int = 0) -> list[PlayEvent]:
+    return [
+        PlayEvent(user, f"game-{game}", START_MS + n * 1000, f"{n:036x}", POINTS, app_name="Game")
+        for n, (user, game) in enumerate(pairs, first)
+    ]
+
+
+def new_players(event_count: int, user_count: int) -> list[PlayEvent]:
+    """Users that the graph has not seen, with two games each."""
+    prefix, chance = next(_rounds), random.Random(1)
+    users = (chance.randrange(user_count) for _ in range(event_count))
+    return milestones([(f"{prefix}-{u}", (u + chance.randrange(2)) % GAMES) for u in users])
+
+
+def rate(graph: Graph, write: Write, events: Sequence[PlayEvent]) -> float:
+    ids = list({event.user_id for event in events})
+    graph.driver.execute_query(CREATE_USERS, ids=ids)  # The specification's Cypher needs them.
+    before = graph.driver.execute_query(TOTAL, ids=ids).records[0]["times"]
+    started = time.perf_counter()
+    for batch in batched(events):
+        write(graph, batch)
+    seconds = time.perf_counter() - started
+    after = graph.driver.execute_query(TOTAL, ids=ids).records[0]["times"]
+    if after - before != len(events):
+        raise SystemExit(f"{write.__name__} counted {after - before} of {len(events)} events.")
+    return len(events) / seconds
+
+
+def side_by_side(**measures: Callable[[], float]) -> dict[str, float]:
+    """The median of three rounds, in each of which every measure runs once."""
+    rounds = [{name: measure() for name, measure in measures.items()} for _ in range(3)]
+    say(str([{name: round(value) for name, value in rates.items()} for rates in rounds]))
+    return {name: median(rates[name] for rates in rounds) for name in measures}
+
+
+def row(measure: str, rates: dict[str, float], baseline: str) -> dict[str, object]:
+    return {
+        "measure": measure,
+        "events_per_s": round(rates["ours"]),
+        "baseline_per_s": round(rates[baseline]),
+        "ratio": rates["ours"] / rates[baseline],
+    }
+
+
+def against_others(graph: Graph, events: int, users: int) -> list[dict[str, object]]:
+    writes = [ours, bare, specified] if SPECIFICATION.exists() else [ours, bare]
+    for write in writes:
+        for _ in range(1 if write is specified else 3):
+            rate(graph, write, new_players(events // 3 if write is specified else events, users))
+    rates = side_by_side(
+        **{w.__name__: lambda w=w: rate(graph, w, new_players(events, users)) for w in writes}
+    )
+    if specified not in writes:
+        say(f"Skipping the specification's Cypher: {SPECIFICATION} is absent.")
+        return [row("against a bare MERGE", rates, "bare")]
+    return [
+        row("against a bare MERGE", rates, "bare"),
+        row("against the specification's Cypher", rates, "specified"),
+    ]
+
+
+def onto_a_long_history(graph: Graph, entries: int) -> dict[str, object]:
+    rate(graph, ours, milestones([("veteran", 0)] * entries))
+    size = entries // 10
+    firsts = count(entries, size)
+    rates = side_by_side(
+        ours=lambda: rate(graph, ours, milestones([("veteran", 0)] * size, next(firsts))),
+        small=lambda: rate(graph, ours, milestones([(f"novice-{next(_rounds)}", 0)] * size)),
+    )
+    return row(f"one pair with {entries:,} entries, against a new pair", rates, "small")
+
+
+def into_a_large_graph(graph: Graph, edges: int, events: int, users: int) -> dict[str, object]:
+    def measure() -> float:
+        return rate(graph, ours, new_players(events, users))
+
+    small = side_by_side(small=measure)
+    for first in range(0, edges, 100_000):
+        numbers = range(first, min(first + 100_000, edges))
+        rate(graph, ours, milestones([(f"filler-{n // 4}", n % GAMES) for n in numbers]))
+    rates = small | side_by_side(ours=measure)
+    return row(f"a graph of {edges:,} edges, against a small one", rates, "small")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--events", type=int, default=60_000)
+    parser.add_argument("--users", type=int, default=4_000)
+    parser.add_argument("--entries", type=int, default=100_000, help="0 skips the long history")
+    parser.add_argument("--edges", type=int, default=1_000_000, help="0 skips the large graph")
+    sizes = parser.parse_args()
+
+    settings = LocalSettings(neo4j_heap_mb=3072, neo4j_page_cache_mb=3072)
+    with throwaway_stack(settings=settings), Graph(Neo4jSettings.load()) as graph:
+        schema.ensure(graph)
+        rows = against_others(graph, sizes.events, sizes.users)
+        if sizes.entries:
+            rows.append(onto_a_long_history(graph, sizes.entries))
+        if sizes.edges:
+            rows.append(into_a_large_graph(graph, sizes.edges, sizes.events, sizes.users))
+    print_rows(rows)
+
+
+if __name__ == "__main__":
+    main()
