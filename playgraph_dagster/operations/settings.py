@@ -10,6 +10,36 @@ class HealthLimits(EnvironmentSettings):
     max_message_age_seconds: int = Field(
         300, gt=0, description="Health turns red when the oldest waiting message is older."
     )
+    max_queue_depth: int = Field(
+        100_000, ge=0, description="Health turns red when more messages wait in the queue."
+    )
+    max_dead_letters: int = Field(
+        0, ge=0, description="Health turns red when there are more dead letters."
+    )
+    max_lag_seconds: int = Field(
+        30, gt=0, description="Health turns red when the stream's p95 lag is longer."
+    )
+    max_write_ms: int = Field(
+        10_000, gt=0, description="Health turns red when writing 1,000 events takes longer."
+    )
+    max_failed_runs: int = Field(
+        1, ge=0, description="Health turns red when more of the stream's runs fail in five minutes."
+    )
+    max_read_ms: int = Field(
+        500, gt=0, description="Health turns red when the p95 of reading a user's games is longer."
+    )
+
+
+class HousekeepingSettings(EnvironmentSettings):
+    keep_runs: int = Field(
+        500, ge=1, description="Housekeeping keeps this many of each job's runs, however old."
+    )
+    keep_runs_hours: float = Field(
+        6, ge=0, description="Housekeeping keeps every run that ended this recently."
+    )
+    keep_failed_runs_days: float = Field(
+        7, ge=0, description="Housekeeping keeps a failed run for this long."
+    )
 
 
 class AlertSettings(EnvironmentSettings):

@@ -46,6 +46,7 @@ class Queue:
                 f"{self.name} is a FIFO queue, which holds back a group while part of it is in "
                 "flight. Use a standard queue: order and duplicates do not change the graph."
             )
+        self.is_on_aws = (urlsplit(self.url).hostname or "").endswith(_AWS_DOMAINS)
         self.client = aws.client("sqs", self.region, endpoint)
 
     def receive(

@@ -1,0 +1,1 @@
+"""What lets the pipeline run unwatched: health, alerts and housekeeping."""

@@ -1,0 +1,34 @@
+"""The sensor that tells an SNS topic about incidents."""
+
+import json
+
+import dagster as dg
+
+from playgraph_dagster.clock import utc_now
+from playgraph_dagster.defs.operations.incidents import open_incidents
+from playgraph_dagster.errors import PlayGraphError
+from playgraph_dagster.operations import alerts
+from playgraph_dagster.operations.settings import AlertSettings
+
+
+def _tick(context: dg.SensorEvaluationContext) -> dg.SkipReason:
+    if not (topic := AlertSettings.load().topic) or context.repository_def is None:
+        raise PlayGraphError("Set PLAYGRAPH_ALERT_TOPIC_ARN, or stop this sensor.")
+    incidents = open_incidents(context.instance, context.repository_def, utc_now())
+    # The cursor moves only after SNS has the message, so a failed alert is sent again.
+    if alerts.announce(topic, incidents, json.loads(context.cursor or "[]")):
+        context.update_cursor(json.dumps(sorted(incidents)))
+    return dg.SkipReason(f"Failing: {', '.join(incidents)}." if incidents else "All is well.")
+
+
+def definitions() -> dg.Definitions:
+    statuses = dg.DefaultSensorStatus
+    is_configured = AlertSettings.load().alert_topic_arn is not None
+    sensor = dg.sensor(
+        name="alert_sensor",
+        minimum_interval_seconds=60,
+        default_status=statuses.RUNNING if is_configured else statuses.STOPPED,
+        description="Tells PLAYGRAPH_ALERT_TOPIC_ARN when a job, a sensor or a check starts "
+        "failing, and when it has recovered.",
+    )(_tick)
+    return dg.Definitions(sensors=[sensor])

@@ -1,0 +1,42 @@
+"""Keeps disk use level: a run every five seconds would otherwise fill any disk."""
+
+from datetime import timedelta
+
+import dagster as dg
+
+from playgraph_dagster.clock import utc_now
+from playgraph_dagster.defs.operations import pruning
+from playgraph_dagster.defs.operations.schedules import UPKEEP_TAGS, one_at_a_time
+from playgraph_dagster.defs.resources import StagingResource
+from playgraph_dagster.operations.settings import HousekeepingSettings
+
+# SQS hides a message for twelve hours at most, so by now any batch has been delivered again.
+_BATCH_ABANDONED_AFTER = timedelta(days=1)
+
+
+@dg.op
+def prune_runs(context: dg.OpExecutionContext) -> dg.Output[None]:
+    """Remove the frequent jobs' old runs, with their event logs, check results and files."""
+    counts = {
+        "runs": pruning.prune_runs(context.instance, HousekeepingSettings.load(), utc_now()),
+        "orphaned_files": pruning.prune_orphans(context.instance, utc_now()),
+    }
+    return dg.Output(None, metadata=counts)
+
+
+@dg.op
+def prune_staged_batches(staging: StagingResource) -> dg.Output[None]:
+    """Remove the batches that failed runs left behind."""
+    return dg.Output(None, metadata={"batches": staging.client.prune(_BATCH_ABANDONED_AFTER)})
+
+
+@dg.job(run_tags=UPKEEP_TAGS)
+def housekeeping_job() -> None:
+    """Prunes old runs and staged batches. A backfill's runs stay."""
+    prune_runs()
+    prune_staged_batches()
+
+
+def definitions() -> dg.Definitions:
+    schedule = one_at_a_time(housekeeping_job.name, "7,37 * * * *", "Prunes twice an hour.")
+    return dg.Definitions(jobs=[housekeeping_job], schedules=[schedule])

@@ -1,0 +1,99 @@
+"""Removes old runs from a Dagster instance, with all that `delete_run` leaves behind."""
+
+import shutil
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import dagster as dg
+from dagster._core.storage.event_log import SqlEventLogStorage, SqliteEventLogStorage
+from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable
+from dagster._core.utils import is_valid_run_id
+
+from playgraph_dagster.operations.settings import HousekeepingSettings
+
+# By tag, so that the runs of other projects on the same instance are never touched.
+_FREQUENT = dg.RunsFilter(
+    tags={"playgraph/lane": ["stream", "purchases", "upkeep"]},
+    statuses=[
+        dg.DagsterRunStatus.SUCCESS,
+        dg.DagsterRunStatus.FAILURE,
+        dg.DagsterRunStatus.CANCELED,
+    ],
+)
+# Deleting such a run would erase its partitions' status.
+_BACKFILL_TAGS = ("dagster/backfill", "dagster/partition", "dagster/asset_partition_range")
+_PAGE = 500
+_ORPHAN_AFTER = timedelta(hours=1)
+
+
+def prune_runs(instance: dg.DagsterInstance, settings: HousekeepingSettings, now: datetime) -> int:
+    expired = list(_expired(instance, settings, now))
+    for start in range(0, len(expired), _PAGE):
+        page = expired[start : start + _PAGE]
+        _delete_check_results(instance, page)
+        for run_id in page:
+            # The run goes after its leftovers, so that an interrupted pass finds it again.
+            _delete_logs_and_outputs(instance, run_id)
+            instance.delete_run(run_id)
+            _delete_event_database(instance, run_id)
+    return len(expired)
+
+
+def prune_orphans(instance: dg.DagsterInstance, now: datetime) -> int:
+    """The files of runs that are gone: deleted in the UI, or recreated by opening an old link."""
+    storage = instance.event_log_storage
+    if not isinstance(storage, SqliteEventLogStorage):
+        return 0
+    cutoff = (now - _ORPHAN_AFTER).timestamp()
+    orphans = [
+        run_id
+        for run_id in set(storage.get_all_run_ids()) - set(instance.get_run_ids())
+        if is_valid_run_id(run_id) and Path(storage.path_for_shard(run_id)).stat().st_mtime < cutoff
+    ]
+    for run_id in orphans:
+        _delete_logs_and_outputs(instance, run_id)
+        _delete_event_database(instance, run_id)
+    return len(orphans)
+
+
+def _expired(
+    instance: dg.DagsterInstance, settings: HousekeepingSettings, now: datetime
+) -> Iterator[str]:
+    newer_runs: Counter[str] = Counter()
+    cursor = None
+    while page := instance.get_run_records(_FREQUENT, limit=_PAGE, cursor=cursor):
+        cursor = page[-1].dagster_run.run_id
+        for record in page:
+            run = record.dagster_run
+            if any(tag.startswith(_BACKFILL_TAGS) for tag in run.tags):
+                continue
+            newer_runs[run.job_name] += 1
+            kept_hours = settings.keep_runs_hours
+            if run.status == dg.DagsterRunStatus.FAILURE:
+                kept_hours = max(kept_hours, settings.keep_failed_runs_days * 24)
+            age_hours = (now - record.update_timestamp).total_seconds() / 3600
+            if newer_runs[run.job_name] > settings.keep_runs and age_hours >= kept_hours:
+                yield run.run_id
+
+
+def _delete_check_results(instance: dg.DagsterInstance, run_ids: Sequence[str]) -> None:
+    """Dagster has no call for this, and every batch adds rows."""
+    storage, table = instance.event_log_storage, AssetCheckExecutionsTable
+    if isinstance(storage, SqlEventLogStorage):
+        with storage.index_connection() as connection:
+            connection.execute(table.delete().where(table.c.run_id.in_(run_ids)))
+
+
+def _delete_logs_and_outputs(instance: dg.DagsterInstance, run_id: str) -> None:
+    instance.compute_log_manager.delete_logs(prefix=[run_id])
+    with suppress(FileNotFoundError):
+        shutil.rmtree(Path(instance.storage_directory(), run_id))
+
+
+def _delete_event_database(instance: dg.DagsterInstance, run_id: str) -> None:
+    if isinstance(storage := instance.event_log_storage, SqliteEventLogStorage):
+        for suffix in ("-wal", "-shm", ""):
+            Path(storage.path_for_shard(run_id) + suffix).unlink(missing_ok=True)

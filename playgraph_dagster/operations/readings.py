@@ -1,0 +1,106 @@
+"""The figures behind health, from the queue, the stream's reports and the graph."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from itertools import accumulate
+
+from playgraph_dagster.graph.client import Graph
+from playgraph_dagster.graph.reading import ReadOptions
+from playgraph_dagster.ingestion.stream_report import percentile
+from playgraph_dagster.play import reads
+from playgraph_dagster.sources import aws
+from playgraph_dagster.sources.sqs import Queue
+
+WINDOW = timedelta(minutes=5)
+"""How often health is read, and so how far back it looks at the stream."""
+
+_READS_TIMED = 20
+_READ_TIMEOUT_SECONDS = 5
+
+Figures = dict[str, int]
+
+
+@dataclass(frozen=True)
+class History:
+    """What only Dagster remembers."""
+
+    stream_reports: Sequence[Mapping[str, int]] = ()
+    """The figures of each batch within `WINDOW`."""
+    failed_runs: int = 0
+    """The stream's, within `WINDOW`."""
+    earlier: Mapping[str, int] = field(default_factory=dict)
+    """The figures of the previous reading of health."""
+    seconds_since_earlier: float = 0
+    stream_moved_since_earlier: bool = False
+
+
+def oldest_message_seconds(queue: Queue, waiting: int, history: History, now: datetime) -> int:
+    """SQS tells the age only to CloudWatch, minutes late, and the local queue tells nobody.
+
+    But messages that waited at the previous reading, with no batch since, are at least that old.
+    """
+    stalled = 0
+    if waiting and history.earlier.get("queue_depth") and not history.stream_moved_since_earlier:
+        stalled = history.earlier.get("oldest_message_seconds", 0)
+        stalled += round(history.seconds_since_earlier)
+    if not waiting or not queue.is_on_aws:
+        return stalled
+    with aws.translated_errors("CloudWatch"):
+        points = aws.client("cloudwatch", queue.region).get_metric_statistics(
+            Namespace="AWS/SQS",
+            MetricName="ApproximateAgeOfOldestMessage",
+            Dimensions=[{"Name": "QueueName", "Value": queue.name}],
+            StartTime=now - 2 * WINDOW,
+            EndTime=now,
+            Period=60,
+            Statistics=["Maximum"],
+        )["Datapoints"]
+    if not points:
+        return stalled
+    return int(max(points, key=lambda point: point["Timestamp"])["Maximum"])
+
+
+def stream(history: History) -> Figures:
+    """An idle stream has no lag or write time, and a zero would bend the plot."""
+    reports = [report for report in history.stream_reports if report.get("received")]
+    figures = {
+        name: sum(report.get(name, 0) for report in reports)
+        for name in ("received", "written", "dead_lettered")
+    }
+    figures["failed_runs"] = history.failed_runs
+    if lags := sorted((r["lag_p95_ms"], r["received"]) for r in reports if "lag_p95_ms" in r):
+        # Each batch counts by its size, so that one redelivered straggler does not speak for all.
+        so_far = list(accumulate(size for _, size in lags))
+        figures["lag_p95_ms"] = next(
+            lag for (lag, _), count in zip(lags, so_far, strict=True) if count >= so_far[-1] * 0.95
+        )
+    if reports:
+        # A small batch's time is mostly fixed cost, which must not be scaled up.
+        thousands = sum(max(report["received"] / 1000, 1) for report in reports)
+        figures["write_ms_per_1000"] = round(sum(r["write_ms"] for r in reports) / thousands)
+    return figures
+
+
+def graph_size(graph: Graph, history: History) -> Figures:
+    [size] = graph.read("health/size")
+    if "plays_edges" in history.earlier and history.seconds_since_earlier > 0:
+        growth = size["plays_edges"] - history.earlier["plays_edges"]
+        size["plays_edges_lost"] = max(0, -growth)
+        size["plays_edges_per_hour"] = round(growth * 3600 / history.seconds_since_earlier)
+    return size
+
+
+def read_latency(graph: Graph, now: datetime) -> Figures:
+    options = ReadOptions(now, timeout_seconds=_READ_TIMEOUT_SECONDS)
+    users = [row["user_id"] for row in graph.read("health/some_players", limit=_READS_TIMED)]
+    if not users:
+        return {}
+    reads.play_graph(graph, users[0], ReadOptions(now))  # Untimed: Neo4j plans the statement now.
+    times_ms = []
+    for user_id in users:
+        started = time.monotonic()
+        reads.play_graph(graph, user_id, options)
+        times_ms.append(round((time.monotonic() - started) * 1000))
+    return {"read_p95_ms": percentile(sorted(times_ms), 95)}

@@ -1,0 +1,141 @@
+import json
+import os
+import time
+from datetime import timedelta
+
+import dagster as dg
+import pytest
+from dagster._core.remote_origin import (
+    RegisteredCodeLocationOrigin,
+    RemoteInstigatorOrigin,
+    RemoteRepositoryOrigin,
+)
+from dagster._core.scheduler import instigation
+from dagster._utils.error import SerializableErrorInfo
+
+from playgraph_dagster.clock import utc_now
+from playgraph_dagster.definitions import defs
+from playgraph_dagster.defs.operations import alerts
+from playgraph_dagster.errors import OutageError
+from playgraph_dagster.sources.sqs import Queue
+from tests.support.aws import drain, mocked_aws
+
+
+class Pager:
+    """The real sensor, and a queue subscribed to its topic."""
+
+    def __init__(self, aws, instance, monkeypatch):
+        self.instance, self.monkeypatch, self.cursor = instance, monkeypatch, None
+        self.inbox = Queue(aws.client("sqs").create_queue(QueueName="inbox")["QueueUrl"])
+        sns = aws.client("sns")
+        self.topic = sns.create_topic(Name="alerts")["TopicArn"]
+        arn = self.inbox.attributes("QueueArn")["QueueArn"]
+        sns.subscribe(TopicArn=self.topic, Protocol="sqs", Endpoint=arn)
+        os.environ["PLAYGRAPH_ALERT_TOPIC_ARN"] = self.topic
+
+    def tick(self, minutes_on=0):
+        self.monkeypatch.setattr(
+            alerts, "utc_now", lambda: utc_now() + timedelta(minutes=minutes_on)
+        )
+        repository = defs.get_repository_def()
+        with dg.build_sensor_context(self.instance, self.cursor, repository_def=repository) as c:
+            self.cursor = repository.get_sensor_def("alert_sensor").evaluate_tick(c).cursor
+        return [json.loads(message.body) for message in drain(self.inbox)]
+
+
+@pytest.fixture
+def pager(instance, monkeypatch):
+    with mocked_aws(monkeypatch) as aws:
+        yield Pager(aws, instance, monkeypatch)
+
+
+def finish_run(instance, status):
+    run = instance.add_run(dg.DagsterRun("play_stream_job"))
+    instance.report_dagster_event(dg.DagsterEvent(f"PIPELINE_{status}", run.job_name), run.run_id)
+
+
+def evaluate_check(instance, passed, severity="ERROR"):
+    instance.report_runless_asset_event(
+        dg.AssetCheckEvaluation(
+            dg.AssetKey("pipeline_health"),
+            "no_dead_letters",
+            passed,
+            severity=dg.AssetCheckSeverity(severity),
+            description="dead_letters is 4",
+        )
+    )
+
+
+def test_a_job_that_fails_on_and_off_is_one_incident(instance, pager):
+    assert pager.tick() == []
+    pointer = {"pointer": "20260301T120000-0123456789ab.batch"}
+    defs.resolve_job_def("play_stream_job").execute_in_process(
+        {"ops": {"play_stream": {"config": pointer}}}, instance, raise_on_error=False
+    )
+
+    [alert] = pager.tick()
+    assert alert["Subject"] == "PlayGraph alert: job play_stream_job"
+    assert "return from SQS by themselves" in alert["Message"]
+    assert pager.tick(minutes_on=60) == []
+
+    for status in ("SUCCESS", "FAILURE", "SUCCESS"):
+        finish_run(instance, status)
+        assert pager.tick() == []
+    [recovery] = pager.tick(minutes_on=16)
+    assert recovery["Subject"] == "PlayGraph recovered: job play_stream_job"
+
+    finish_run(instance, "FAILURE")
+    assert len(pager.tick()) == 1
+
+
+def test_a_red_check_alerts_once_and_a_yellow_one_never(instance, pager):
+    evaluate_check(instance, False, "WARN")
+    assert pager.tick() == []
+
+    evaluate_check(instance, False)
+    [alert] = pager.tick()
+    assert "pipeline_health:no_dead_letters\ndead_letters is 4" in alert["Message"]
+
+    evaluate_check(instance, False)
+    assert pager.tick(minutes_on=60) == []
+
+    evaluate_check(instance, True)
+    assert "recovered" in pager.tick(minutes_on=16)[0]["Subject"]
+
+
+def test_a_sensor_that_keeps_failing_alerts(instance, pager):
+    repository = RemoteRepositoryOrigin(RegisteredCodeLocationOrigin("here"), "repository")
+    kind = instigation.InstigatorType.SENSOR
+    state = instance.add_instigator_state(
+        instigation.InstigatorState(
+            RemoteInstigatorOrigin(repository, "play_queue_sensor"),
+            kind,
+            instigation.InstigatorStatus.RUNNING,
+        )
+    )
+    failed_tick = instigation.TickData(
+        state.instigator_origin_id,
+        state.instigator_name,
+        kind,
+        instigation.TickStatus.FAILURE,
+        time.time(),
+        error=SerializableErrorInfo("Neo4j did not answer.", [], "OutageError"),
+        selector_id=state.selector_id,
+    )
+    heard = []
+    for _ in range(4):
+        instance.create_tick(failed_tick)
+        heard.append([alert["Message"] for alert in pager.tick()])
+
+    assert heard == [[], [], ["FAILING: sensor play_queue_sensor\nNeo4j did not answer."], []]
+
+
+def test_an_alert_that_sns_refused_is_sent_again(instance, pager):
+    finish_run(instance, "FAILURE")
+    os.environ["PLAYGRAPH_ALERT_TOPIC_ARN"] = pager.topic + "-missing"
+    with pytest.raises(Exception, match="alerts-missing") as raised:
+        pager.tick()
+    assert raised.errisinstance(OutageError)
+
+    os.environ["PLAYGRAPH_ALERT_TOPIC_ARN"] = pager.topic
+    assert len(pager.tick()) == 1

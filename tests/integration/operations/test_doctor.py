@@ -1,0 +1,60 @@
+import json
+import os
+
+from playgraph_dagster.operations import doctor
+from playgraph_dagster.sources.messages import Message
+from tests.support.aws import mocked_aws
+from tests.support.existing_graph import create_plain_indexes
+
+
+def findings(result):
+    return {row["service"]: (row["state"], row["detail"]) for row in result.json}
+
+
+def test_a_sound_setup_passes_and_no_message_is_received(graph, queues, cli):
+    queues.main.send([Message("waiting")])
+
+    result = cli("doctor", "--json")
+
+    assert result.exit_code == 0
+    assert {service for service, (state, _) in findings(result).items() if state != "not set"} == {
+        "Neo4j",
+        "queue",
+        "dead-letter queue",
+        "staging",
+    }
+    assert [message.receive_count for message in queues.main.receive(1, 30, 60)] == [1]
+
+
+def test_every_fault_is_named_with_its_fix(bare_graph, queues, cli, tmp_path):
+    create_plain_indexes(bare_graph)
+    dlq_arn = queues.dead_letters.attributes("QueueArn")["QueueArn"]
+    policy = json.dumps({"deadLetterTargetArn": dlq_arn, "maxReceiveCount": 10})
+    queues.main.client.set_queue_attributes(
+        QueueUrl=queues.main.url, Attributes={"RedrivePolicy": policy}
+    )
+    (tmp_path / "a-file").touch()
+    os.environ["PLAYGRAPH_DLQ_URL"] += "-gone"
+    os.environ.update(PLAYGRAPH_STAGING_URL="a-file/staging", PLAYGRAPH_ALERT_TOPIC_ARN="on-call")
+
+    result = cli("doctor", "--json")
+
+    assert result.exit_code == 1
+    for service, state, words in [
+        ("Neo4j", "failed", "--replace-indexes"),
+        ("queue", "warning", "after 10 receives"),
+        ("dead-letter queue", "failed", "playgraph provision"),
+        ("staging", "failed", "PLAYGRAPH_STAGING_URL"),
+        ("alert topic", "failed", "must be the ARN"),
+    ]:
+        assert findings(result)[service][0] == state
+        assert words in findings(result)[service][1]
+
+
+def test_an_alert_topic_must_exist_and_have_a_listener(monkeypatch):
+    with mocked_aws(monkeypatch) as aws:
+        os.environ["PLAYGRAPH_ALERT_TOPIC_ARN"] = "arn:aws:sns:us-east-1:123456789012:alerts"
+        assert doctor.attempt(doctor.try_alert_topic).state == "failed"
+
+        aws.client("sns").create_topic(Name="alerts")
+        assert "Nobody hears" in doctor.attempt(doctor.try_alert_topic).detail
