@@ -1,0 +1,1 @@
+"""History from Snowflake: its resource, daily assets and checks."""

@@ -1,0 +1,47 @@
+"""fakesnow, which speaks Snowflake, with demo history. It keeps its tables in memory."""
+
+import sys
+from datetime import timedelta
+
+from playgraph_dagster.clock import utc_now
+from playgraph_dagster.local.server import HOST, Server
+
+DATABASE = "PLAYGRAPH"
+SCHEMA = "PUBLIC"
+HISTORY_DAYS = 60
+
+
+class FakeSnowflake(Server):
+    name = "warehouse"
+    title = "The Snowflake warehouse"
+    optional = True
+
+    @property
+    def address(self) -> str:
+        return f"http://{HOST}:{self.port}"
+
+    @property
+    def first_day(self) -> str:
+        """Chosen at the first start and then kept, so that loaded days stay as they were."""
+        file = self.folder / "first_day.txt"
+        if not file.exists():
+            file.write_text(str(utc_now().date() - timedelta(days=HISTORY_DAYS)))
+        return file.read_text().strip()
+
+    def prepare(self) -> list[str]:
+        module = "playgraph_dagster.local.warehouse_server"
+        return [sys.executable, "-m", module, str(self.port), self.first_day]
+
+    def environment(self) -> dict[str, str]:
+        return {
+            "PLAYGRAPH_SNOWFLAKE_URL": self.address,
+            "PLAYGRAPH_SNOWFLAKE_ACCOUNT": "local",
+            "PLAYGRAPH_SNOWFLAKE_USER": "local",
+            "PLAYGRAPH_SNOWFLAKE_PASSWORD": "local",
+            "PLAYGRAPH_SNOWFLAKE_DATABASE": DATABASE,
+            "PLAYGRAPH_SNOWFLAKE_SCHEMA": SCHEMA,
+            "PLAYGRAPH_BACKFILL_FIRST_DAY": self.first_day,
+        }
+
+
+SERVER = FakeSnowflake
