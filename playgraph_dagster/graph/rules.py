@@ -31,3 +31,14 @@ PLAY = (
     Rule("plays_expiry", "PLAYS", ("status", "expires_at"), is_unique=False),
     Rule("plays_stale", "PLAYS", ("_stale_since",), is_unique=False),
 )
+
+PURCHASES = (
+    *COMMON,
+    Rule("product_id", "Product", ("product_id",), is_shared=True),
+    Rule("category_id", "Category", ("category_id",), is_shared=True),
+    Rule("retailer_id", "Retailer", ("retailer_id",), is_shared=True),
+    Rule("community_id", "Community", ("community_id",), is_shared=True),
+    Rule("archived_purchase", "ArchivedPurchase", ("user_id", "product_id", "receipt_id")),
+    Rule("visit", "Visit", ("user_id", "receipt_id")),
+    Rule("purchased_last", "PURCHASED", ("last",), is_unique=False),
+)

@@ -1,0 +1,11 @@
+// Phase 1: changes SHOPS_AT by the visits that this transaction stores, under the purchase lock.
+// Parameters: $pairs, each [user_id, retailer_id, visits gained, their latest epoch milliseconds].
+// Result: none.
+CYPHER 5
+UNWIND $pairs AS pair
+MATCH (u:User {user_id: pair[0]}), (t:Retailer {retailer_id: pair[1]})
+MERGE (u)-[s:SHOPS_AT]->(t)
+SET s.frequency = coalesce(s.frequency, 0) + pair[2]
+WITH s, pair[3] AS at_ms
+WHERE at_ms > coalesce(s.last_visit.epochMillis, -1)
+SET s.last_visit = datetime({epochMillis: at_ms, timezone: 'Z'})

@@ -1,0 +1,11 @@
+// Lists the ids that more than one Retailer has.
+// Parameters: $limit.
+// Result: value, copies.
+CYPHER 5
+MATCH (n:Retailer)
+WHERE n.retailer_id IS NOT NULL
+WITH n.retailer_id AS value, count(*) AS copies
+WHERE copies > 1
+RETURN value, copies
+ORDER BY value
+LIMIT $limit

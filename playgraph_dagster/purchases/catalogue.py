@@ -1,0 +1,70 @@
+"""Products and their categories. The caller holds the purchase lock."""
+
+from collections.abc import Collection, Iterable, Mapping
+from datetime import datetime
+
+from playgraph_dagster.graph.client import Row, Transaction
+from playgraph_dagster.purchases.descriptions import UNCATEGORIZED, UNCATEGORIZED_ID, Description
+from playgraph_dagster.purchases.ids import category_id
+from playgraph_dagster.purchases.line_items import LineItem
+
+
+def claims_of(items: Iterable[LineItem]) -> dict[str, Description]:
+    claims: dict[str, Description] = {}
+    for item in items:
+        offered = Description.of(
+            item.product_id, item.at_ms, item.name, item.brand, item.category, item.description
+        )
+        held = claims.get(item.product_id)
+        claims[item.product_id] = held.merged(offered) if held else offered
+    return claims
+
+
+def describe(transaction: Transaction, claims: Mapping[str, Description], now: datetime) -> int:
+    """Create or update the products, and return how many now read differently.
+
+    One that changes category is marked, for phase 2 to recount its buyers.
+    """
+    changed: list[Row] = []
+    links: list[Row] = []
+    left: set[str] = set()
+    reworded = 0
+    for node, linked in transaction.value("purchases/open_products", ids=sorted(claims), now=now):
+        product_id = node["product_id"]
+        properties = Description.stored(product_id, node).merged(claims[product_id]).properties()
+        changes = {key: value for key, value in properties.items() if node[key] != value}
+        category = properties["_category_id"]
+        if linked != [category] or "_category_id" in changes:
+            before = node["_category_id"] or category_id(node["category"] or UNCATEGORIZED)
+            links.append({"id": product_id, "category_id": category, "moved": before != category})
+            left.update(linked)
+        elif not changes:
+            continue
+        changed.append({"id": product_id, "changes": changes, "properties": properties})
+        reworded += any(field in changes for field in Description._fields)
+    if changed:
+        _store(transaction, changed, links, left)
+    return reworded
+
+
+def settle_categories(transaction: Transaction, category_ids: Collection[str]) -> None:
+    """Make their product counts true, and remove those that nothing refers to any more."""
+    if category_ids:
+        transaction.run("purchases/settle_categories", ids=sorted(category_ids))
+
+
+def _store(transaction: Transaction, changed: list[Row], links: list[Row], left: set[str]) -> None:
+    transaction.run(
+        "purchases/describe_products", products=[[p["id"], p["changes"]] for p in changed]
+    )
+    spellings = {(p["properties"]["_category_id"], p["properties"]["category"]) for p in changed}
+    names = dict(transaction.value("purchases/open_categories", categories=sorted(spellings)))
+    if links:
+        transaction.run("purchases/link_products", products=links)
+        settle_categories(transaction, left | {link["category_id"] for link in links})
+    # A category is named as its newest product spells it. That can change only when a product
+    # spells it otherwise or leaves, and only then are its products read.
+    disputed = {category for category, spelling in spellings if names[category] != spelling}
+    if disputed := disputed | (left - {UNCATEGORIZED_ID}):
+        renamed = transaction.value("purchases/name_categories", ids=sorted(disputed))
+        transaction.run("purchases/name_communities", category_ids=renamed)

@@ -1,0 +1,150 @@
+"""Writes line items, from any source, in two phases. Call `prepare` once beforehand.
+
+Phase 1 stores what each line says, and marks the users and products whose counts it outdates.
+Phase 2 recounts whatever is marked, by any writer, so the next write heals a crash.
+"""
+
+from collections.abc import Sequence
+from datetime import datetime
+from functools import partial
+
+from playgraph_dagster.graph import schema
+from playgraph_dagster.graph.client import Graph, Transaction
+from playgraph_dagster.graph.rules import PURCHASES
+from playgraph_dagster.ingestion import two_phase
+from playgraph_dagster.ingestion.splitting import Culprit, batched, write_isolating
+from playgraph_dagster.ingestion.two_phase import Appended
+from playgraph_dagster.purchases import adoption, catalogue, edges, ownership, retailers, visits
+from playgraph_dagster.purchases.claims import REAL, Claim, fallback, stronger
+from playgraph_dagster.purchases.line_items import LineItem
+from playgraph_dagster.purchases.recount import recount
+
+BUYERS_PER_TRANSACTION = 10_000
+STALE_USERS_PER_ROUND = 10_000
+
+
+def prepare(graph: Graph) -> None:
+    """Raises, naming the fix, unless it is safe to write purchases to this graph."""
+    ownership.require_sole_writer(graph)
+    schema.ensure(graph, PURCHASES)
+
+
+def write(graph: Graph, items: Sequence[LineItem], now: datetime) -> Appended:
+    appended = append(graph, items, now)
+    recompute(graph, now)
+    return appended
+
+
+def write_history(graph: Graph, items: Sequence[LineItem], now: datetime) -> Appended:
+    """A full load: one transaction merges the user's base64 products and appends."""
+    if not items:
+        return Appended()
+
+    def merge_and_append(transaction: Transaction) -> Appended:
+        adopt_in(transaction, sorted({item.user_id for item in items}), now)
+        return append_in(transaction, items, now)
+
+    appended = graph.write_with(merge_and_append)
+    recompute(graph, now)
+    return appended
+
+
+def append(graph: Graph, items: Sequence[LineItem], now: datetime) -> Appended:
+    """Phase 1: add the purchases and visits that the graph has not seen."""
+    _adopt_ahead(graph, sorted({item.user_id for item in items}), now)
+    return two_phase.append(graph, items, partial(append_in, now=now))
+
+
+def recompute(graph: Graph, now: datetime) -> list[Culprit[str]]:
+    """Phase 2: recount every marked user. Returns those too damaged for it, who stay marked."""
+    damaged: list[Culprit[str]] = []
+    while True:
+        while graph.read("purchases/stale_products", limit=1):
+            graph.write_with(_mark_buyers)
+        rows = graph.read(
+            "purchases/stale_users",
+            skipped=[culprit.item for culprit in damaged],
+            limit=STALE_USERS_PER_ROUND,
+        )
+        user_ids = sorted(row["user_id"] for row in rows)
+        adopted_some = _adopt_ahead(graph, user_ids, now)
+        damaged += two_phase.recompute(graph, user_ids, partial(_recount_in, now=now))
+        # Adopting a user can move a product to another category, which marks it.
+        if len(user_ids) < STALE_USERS_PER_ROUND and not adopted_some:
+            return damaged
+
+
+def adopt(graph: Graph, user_ids: Sequence[str], now: datetime) -> list[Culprit[str]]:
+    """Bring these users' purchases under our rules. Returns those too damaged for it."""
+    return [
+        result
+        for batch in batched(user_ids, adoption.USERS_PER_TRANSACTION)
+        for result in write_isolating(graph, batch, partial(adopt_in, now=now))
+        if isinstance(result, Culprit)
+    ]
+
+
+def adopt_in(transaction: Transaction, user_ids: Sequence[str], now: datetime) -> None:
+    ownership.lock(transaction)
+    adoption.adopt_users(transaction, user_ids, now)
+
+
+def append_in(transaction: Transaction, items: Sequence[LineItem], now: datetime) -> Appended:
+    ownership.lock(transaction)
+    user_ids = sorted({item.user_id for item in items})
+    _adopt_strangers(transaction, user_ids, now)
+    stored_zips = {
+        user_id: Claim(REAL, at_ms, zip_code) if zip_code else fallback("")
+        for user_id, zip_code, at_ms in transaction.value(
+            "purchases/open_users", user_ids=user_ids, now=now
+        )
+    }
+    zips = _newest_zips(stored_zips, items)
+    catalogue.describe(transaction, catalogue.claims_of(items), now)
+    retailers.describe(transaction, retailers.claims_of(items))
+
+    appended = Appended()
+    changed = edges.append(transaction, items, appended.outcomes, now)
+    changed |= visits.append(transaction, items)
+    users = [
+        (user_id, zip_code.value, zip_code.at_ms) if zip_code.value else (user_id,)
+        for user_id, zip_code in zips.items()
+        if user_id in changed or zip_code != stored_zips[user_id]
+    ]
+    if users:
+        transaction.run("purchases/mark_users", users=users, now=now)
+    return appended
+
+
+def _newest_zips(stored: dict[str, Claim], items: Sequence[LineItem]) -> dict[str, Claim]:
+    zips = dict(stored)
+    for item in items:
+        if item.zip_code:
+            # An underscore would let two communities share one id.
+            offered = Claim(REAL, item.at_ms, item.zip_code.replace("_", "-"))
+            zips[item.user_id] = stronger(zips[item.user_id], offered)
+    return zips
+
+
+def _adopt_ahead(graph: Graph, user_ids: Sequence[str], now: datetime) -> bool:
+    """Adopts in small transactions those whom a batch would otherwise adopt in one large one."""
+    if not user_ids:
+        return False
+    strangers = graph.read_with(lambda tx: tx.value("adoption/strangers", user_ids=user_ids))
+    return len(adopt(graph, strangers, now)) < len(strangers)
+
+
+def _adopt_strangers(transaction: Transaction, user_ids: Sequence[str], now: datetime) -> None:
+    if strangers := transaction.value("adoption/strangers", user_ids=user_ids):
+        adoption.adopt_users(transaction, strangers, now)
+
+
+def _mark_buyers(transaction: Transaction) -> None:
+    ownership.lock(transaction)
+    transaction.run("purchases/mark_buyers", limit=BUYERS_PER_TRANSACTION)
+
+
+def _recount_in(transaction: Transaction, user_ids: Sequence[str], now: datetime) -> None:
+    ownership.lock(transaction)
+    _adopt_strangers(transaction, user_ids, now)
+    recount(transaction, user_ids)
