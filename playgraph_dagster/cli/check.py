@@ -33,6 +33,13 @@ def checks_of(subject: str) -> Callable[[Checks], Checks]:
     return lambda checks: _SUBJECTS.setdefault(subject, checks)
 
 
+@checks_of("play")
+def _play_checks(graph: "Graph", _now: datetime) -> "list[CheckReport]":
+    from playgraph_dagster.play.checks import check_graph
+
+    return check_graph(graph)
+
+
 @app.command()
 def check(
     only: Annotated[

@@ -1,49 +1,31 @@
-"""Small Play histories at a fixed time, and raw Cypher to look at or damage them."""
+"""Long Play histories, and raw Cypher to damage them. Days count from `NOW`."""
 
-from datetime import UTC, datetime, timedelta
-
-from playgraph_dagster.clock import to_ms
-from playgraph_dagster.play.events import PlayEvent
-
-NOW = datetime(2026, 6, 1, tzinfo=UTC)
-
-
-def day(offset):
-    return NOW + timedelta(days=offset)
+from tests.support import play_model, played
+from tests.support.play_model import query
+from tests.support.played import NOW, day
 
 
 def install(user="u1", game="g1", at=-100, expires=None):
-    expires_at_ms = None if expires is None else to_ms(day(expires))
-    return PlayEvent(user, game, to_ms(day(at)), expires_at_ms=expires_at_ms)
+    return played.install(user, game, at, expires)
 
 
 def milestones(count, user="u1", game="g1", start=0):
     """An hour apart from 90 days ago, of 10 points each."""
     return [
-        PlayEvent(user, game, to_ms(day(-90 + n / 24)), f"t{n}", 10)
+        play_model.milestone(f"t{n}", day(-90 + n / 24), 10, user, game)
         for n in range(start, start + count)
     ]
-
-
-def cypher(graph, query, **parameters):
-    result = graph.driver.execute_query(query, parameters, database_=graph.database)
-    return [record.data() for record in result.records]
 
 
 def on_edge(graph, clause, user="u1", game="g1"):
     """Run `clause` with `u`, `r` and `g` bound."""
     match = "MATCH (u:User {user_id: $user})-[r:PLAYS]->(g:Game {app_id: $game}) "
-    return cypher(graph, match + clause, user=user, game=game, now=NOW)
-
-
-def edge_of(graph, user="u1", game="g1"):
-    (row,) = on_edge(graph, "RETURN properties(r) AS edge", user, game)
-    return row["edge"]
+    return query(graph, match + clause, user=user, game=game, now=NOW)
 
 
 def everything(graph):
-    nodes = cypher(graph, "MATCH (n) RETURN elementId(n) AS id, properties(n) AS p")
-    edges = cypher(graph, "MATCH ()-[r]->() RETURN elementId(r) AS id, properties(r) AS p")
+    nodes = query(graph, "MATCH (n) RETURN elementId(n) AS id, properties(n) AS p")
+    edges = query(graph, "MATCH ()-[r]->() RETURN elementId(r) AS id, properties(r) AS p")
     return {row["id"]: row["p"] for row in nodes + edges}
 
 

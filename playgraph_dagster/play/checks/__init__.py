@@ -13,6 +13,7 @@ from playgraph_dagster.play.checks.findings import (
     WELL_FORMED,
 )
 from playgraph_dagster.play.checks.replay import check_replay
+from playgraph_dagster.play.checks.whole_graph import check_graph
 
 __all__ = [
     "ARRAY_CAPS",
@@ -25,5 +26,6 @@ __all__ = [
     "UP_TO_DATE",
     "WELL_FORMED",
     "check_edges",
+    "check_graph",
     "check_replay",
 ]

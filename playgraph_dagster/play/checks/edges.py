@@ -21,6 +21,7 @@ from playgraph_dagster.play.checks.findings import (
     WELL_FORMED,
     Findings,
 )
+from playgraph_dagster.play.locks import lock_pairs
 from playgraph_dagster.play.writer import Pair
 
 Item = TypeVar("Item")
@@ -73,7 +74,7 @@ def inspect(
 
 def _read_locked(graph: Graph, pairs: list[Pair], archive_limit: int) -> dict[Pair, list[Edge]]:
     def lock_then_read(transaction: Transaction) -> dict[Pair, list[Edge]]:
-        transaction.run("play/lock_pairs", pairs=pairs)
+        lock_pairs(transaction, pairs)
         return read_edges(transaction, pairs, archive_limit)
 
     return graph.rehearse(lock_then_read)

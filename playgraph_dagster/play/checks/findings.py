@@ -41,8 +41,5 @@ class Findings:
         if len(self._shown[check]) < OFFENDERS_SHOWN:
             self._shown[check].append({"user_id": user_id, "app_id": app_id, "problem": problem})
 
-    def add_unnamed(self, check: str, count: int) -> None:
-        self._counts[check] += count
-
     def report(self, check: str) -> CheckReport:
         return CheckReport(check, RULES[check], self._counts[check], self._shown[check])

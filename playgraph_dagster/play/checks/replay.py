@@ -12,6 +12,7 @@ from playgraph_dagster.play.checks.edge import read_edges
 from playgraph_dagster.play.checks.edges import sample
 from playgraph_dagster.play.checks.findings import IDEMPOTENCY, Findings
 from playgraph_dagster.play.events import PlayEvent
+from playgraph_dagster.play.locks import lock_pairs
 from playgraph_dagster.play.writer import Pair
 
 # A replay holds its games' locks, and so holds up the stream, until it is rolled back.
@@ -49,9 +50,8 @@ def _problems(graph: Graph, by_pair: EventsByPair, now: datetime) -> Iterator[tu
 def _replay(
     transaction: Transaction, by_pair: EventsByPair, now: datetime
 ) -> list[tuple[Pair, str]]:
-    # The writer's own locks, in its order, so that only the replay can change what is read.
-    transaction.run("play/lock_games", app_ids=sorted({app_id for app_id, _ in by_pair}))
-    transaction.run("play/lock_pairs", pairs=sorted(by_pair))
+    # From here on, only the replay can change what is read.
+    lock_pairs(transaction, by_pair)
     stored = read_edges(transaction, sorted(by_pair), archive_limit=0)
     # Another check reports a mistyped edge, which no writer can work on.
     mistyped = {pair for pair, edges in stored.items() if any(edge.mistyped for edge in edges)}

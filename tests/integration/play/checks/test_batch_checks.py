@@ -4,15 +4,8 @@ import pytest
 
 from playgraph_dagster.play import checks, writer
 from playgraph_dagster.play.checks import edges, replay
-from tests.support.play_histories import (
-    NOW,
-    day,
-    everything,
-    install,
-    milestones,
-    offenders,
-    on_edge,
-)
+from tests.support.play_histories import everything, install, milestones, offenders, on_edge
+from tests.support.played import NOW, day
 
 PAIR = ("g1", "u1")
 BLAMED = {("u1", "g1")}

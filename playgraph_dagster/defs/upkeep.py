@@ -1,0 +1,34 @@
+"""Scheduled jobs that look after the graph."""
+
+from datetime import timedelta
+from typing import Any
+
+import dagster as dg
+
+from playgraph_dagster.defs.sensor_runs import runs_at_work
+from playgraph_dagster.settings import Neo4jSettings
+
+
+def upkeep_tags(time_limit: timedelta) -> dict[str, str]:
+    """The limit ends a run whose machine has died, which would hold up its schedule for good."""
+    return {"playgraph/lane": "upkeep", "dagster/max_runtime": str(int(time_limit.total_seconds()))}
+
+
+def upkeep_schedule(name: str, job: Any, cron: str, description: str) -> dg.ScheduleDefinition:
+    """Starts out running once there is a graph, and skips its turn while the job is at work."""
+    statuses = dg.DefaultScheduleStatus
+
+    @dg.schedule(
+        name=name,
+        job=job,
+        cron_schedule=cron,
+        execution_timezone="UTC",
+        description=description,
+        default_status=statuses.RUNNING if Neo4jSettings.load().uri else statuses.STOPPED,
+    )
+    def schedule(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+        if runs := runs_at_work(context.instance, job.name):
+            return dg.SkipReason(f"Run {runs[0].run_id} of {job.name} has not finished.")
+        return dg.RunRequest()
+
+    return schedule

@@ -1,0 +1,48 @@
+"""Rebuilds events from the most recently played edges, for the idempotency check."""
+
+import heapq
+from collections.abc import Iterator, Sequence
+
+from playgraph_dagster.graph.client import Graph
+from playgraph_dagster.play.checks.edge import Edge
+from playgraph_dagster.play.events import INSTALL_ID, PlayEvent
+
+RECENT_EDGES = 40
+# Few edges have an archive, and it is there that a writer most easily forgets an event.
+RECENT_WITH_ARCHIVE = 10
+ARCHIVED_PER_EDGE = 10
+
+
+class RecentPlay:
+    def __init__(self) -> None:
+        self._plain: list[Edge] = []
+        self._with_archive: list[Edge] = []
+
+    def consider(self, edges: Sequence[Edge]) -> None:
+        self._plain = _latest(RECENT_EDGES, self._plain + [e for e in edges if not e.archived])
+        self._with_archive = _latest(
+            RECENT_WITH_ARCHIVE, self._with_archive + [e for e in edges if e.archived]
+        )
+
+    def events(self, graph: Graph) -> list[PlayEvent]:
+        pairs = [(edge.app_id, edge.user_id) for edge in self._with_archive]
+        archived = graph.read("play/checks/read_archived", pairs=pairs, limit=ARCHIVED_PER_EDGE)
+        return [
+            *(event for edge in self._plain + self._with_archive for event in _events_of(edge)),
+            *(PlayEvent(**row) for row in archived),
+        ]
+
+
+def _latest(count: int, edges: list[Edge]) -> list[Edge]:
+    return heapq.nlargest(count, edges, key=lambda edge: edge.at_ms[-1])
+
+
+def _events_of(edge: Edge) -> Iterator[PlayEvent]:
+    if edge.install_ms is not None:
+        yield PlayEvent(edge.user_id, edge.app_id, edge.install_ms, expires_at_ms=edge.expires_ms)
+    for at_ms, id_, points in zip(
+        edge.at_ms, edge.transaction_ids, edge.points_earned, strict=True
+    ):
+        if id_ != INSTALL_ID:
+            completed = at_ms == edge.completed_ms
+            yield PlayEvent(edge.user_id, edge.app_id, at_ms, id_, points, completed)

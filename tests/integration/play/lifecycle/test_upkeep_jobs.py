@@ -1,0 +1,110 @@
+"""The scheduled jobs, the launchpad job and `play_graph`, run by Dagster in this process."""
+
+import dagster as dg
+import pytest
+
+from playgraph_dagster.definitions import defs
+from playgraph_dagster.defs.play import graph_asset, lifecycle
+from playgraph_dagster.play import checks, writer
+from tests.support.play_histories import install, milestones, on_edge
+from tests.support.play_model import edge_of
+from tests.support.played import NOW, day
+
+
+def run(name, config=None):
+    job = defs.get_repository_def().get_job(name)
+    return job.execute_in_process(config, raise_on_error=False)
+
+
+def failure(result):
+    (event,) = result.get_step_failure_events()
+    return event.step_failure_data
+
+
+def schedules():
+    return [*lifecycle.definitions().schedules, *graph_asset.definitions().schedules]
+
+
+def test_the_sweep_job_does_its_work_before_it_fails_over_a_damaged_edge(graph):
+    writer.write(graph, [install(expires=-70), install("u2", expires=-70)], day(-80))
+    on_edge(graph, "SET r.timestamps = ['a', 'b']", "u2")
+
+    metadata = failure(run("play_sweep_job")).user_failure_data.metadata
+
+    assert [record.data["user_id"] for record in metadata["damaged"].records] == ["u2"]
+    assert edge_of(graph)["status"] == "expired"
+    on_edge(graph, "DELETE r", "u2")
+    assert run("play_sweep_job").success
+
+
+def test_the_scores_job_ages_a_score(graph):
+    writer.write(graph, milestones(2), day(-90))
+
+    assert run("play_scores_job").success
+    assert edge_of(graph)["play_engagement"] < 0.1
+
+
+def test_the_launchpad_form_completes_a_game_or_says_why_not(graph):
+    writer.write(graph, [install()], NOW)
+    form = {"user": "u1", "game": "g1"}
+
+    for wrong, cause in (({"at": "01/02/2026"}, "`at`"), ({"user": "u2"}, "has not played")):
+        assert cause in failure(run("play_completion_job", form | wrong)).error.to_string()
+    assert run("play_completion_job", form).success
+    assert edge_of(graph)["status"] == "completed"
+    assert run("play_completion_job", form | {"at": "2026-05-31"}).success
+    assert edge_of(graph)["completed_at"] == day(-1)
+
+
+def test_play_graph_reports_its_size_and_passes_every_check(graph):
+    writer.write(graph, milestones(52) + milestones(1, "u2"), NOW)
+
+    result = run("play_graph_job")
+
+    (materialization,) = result.asset_materializations_for_node("play_graph")
+    size = {name: entry.value for name, entry in materialization.metadata.items()}
+    assert size == {"users": 2, "games": 1, "edges": 2, "archived_milestones": 2}
+    verdicts = {check.check_name: check.passed for check in result.get_asset_check_evaluations()}
+    assert verdicts == dict.fromkeys(checks.RULES, True)
+
+
+@pytest.mark.parametrize(
+    ("damage", "name", "goes_on"),
+    [("r.times = 9", checks.COUNTERS, False), ("r.expires_at = r.last", checks.UP_TO_DATE, True)],
+)
+def test_only_corruption_blocks_what_is_downstream(graph, damage, name, goes_on):
+    writer.write(graph, milestones(2), NOW)
+    on_edge(graph, f"SET {damage}")
+
+    @dg.asset(deps=[graph_asset.play_graph])
+    def downstream() -> None: ...
+
+    result = dg.materialize(
+        [graph_asset.play_graph, downstream], resources=defs.resources, raise_on_error=False
+    )
+
+    evaluations = result.get_asset_check_evaluations()
+    (failed,) = (check for check in evaluations if not check.passed)
+    assert (len(evaluations), failed.check_name) == (len(checks.RULES), name)
+    assert failed.metadata["offenders"].records[0].data["user_id"] == "u1"
+    assert bool(result.asset_materializations_for_node("downstream")) == goes_on
+
+
+def test_schedules_start_out_running_once_there_is_a_graph(monkeypatch):
+    assert {s.default_status for s in schedules()} == {dg.DefaultScheduleStatus.STOPPED}
+    monkeypatch.setenv("NEO4J_URI", "bolt://127.0.0.1:1")
+    assert {s.default_status for s in schedules()} == {dg.DefaultScheduleStatus.RUNNING}
+
+
+def test_a_schedule_skips_its_turn_while_its_job_is_at_work():
+    repository = defs.get_repository_def()
+    with dg.instance_for_test() as instance:
+        for schedule in schedules():
+            job = repository.get_job(schedule.job_name)
+            assert job.run_tags["playgraph/lane"] == "upkeep"
+            context = dg.build_schedule_context(instance)
+            assert isinstance(schedule(context), dg.RunRequest)
+
+            instance.add_run(dg.DagsterRun(job.name, status=dg.DagsterRunStatus.STARTED))
+
+            assert isinstance(schedule(context), dg.SkipReason)
