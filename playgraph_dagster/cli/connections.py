@@ -21,7 +21,10 @@ def local_stack() -> "LocalStack":
 
 
 def fall_back_on_local(server_name: str, variable: str) -> None:
-    """Unless `variable` is set, point this process's environment at that local server."""
+    """Unless `variable` is set, point this process's environment at that local server.
+
+    A configured graph never gets a local companion, whose made-up data would end up in it.
+    """
     if any(value for name, value in os.environ.items() if name.upper() == variable):
         return
     stack = local_stack()

@@ -1,7 +1,8 @@
 """`playgraph local`: the servers on this machine."""
 
 import shlex
-from typing import Annotated
+import sys
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,6 +11,9 @@ from playgraph_dagster.cli.connections import local_stack
 from playgraph_dagster.cli.output import AsJson, print_rows, say
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.settings import Neo4jSettings
+
+if TYPE_CHECKING:
+    from playgraph_dagster.local.stack import LocalStack
 
 local = typer.Typer(no_args_is_help=True, help="Run Neo4j and an SQS queue on this machine.")
 app.add_typer(local, name="local")
@@ -26,8 +30,7 @@ def up(extras: Extras = None, as_json: AsJson = False) -> None:
     stack = local_stack()
     say(f"Starting the local servers in {stack.home}")
     stack.up(extras or ())
-    rows = [{"server": server.name, "address": server.address} for server in stack.running()]
-    print_rows(rows, as_json=as_json)
+    print_addresses(stack, as_json=as_json)
     if Neo4jSettings.load().uri in (None, stack["neo4j"].address):
         say("Commands run in this folder now use them. Stop them with `playgraph local down`.")
     else:
@@ -57,3 +60,12 @@ def env() -> None:
         raise PlayGraphError("No local server is running. Start them with `playgraph local up`.")
     for name, value in stack.environment().items():
         print(f"export {name}={shlex.quote(value)}")
+
+
+def print_addresses(stack: "LocalStack", *, as_json: bool = False) -> None:
+    from playgraph_dagster.local.dagster_processes import Webserver
+
+    servers = [Webserver(stack.home), *stack.servers.values()]
+    rows = [{"server": s.name, "address": s.address} for s in servers if s.is_running()]
+    print_rows(rows, as_json=as_json)
+    sys.stdout.flush()

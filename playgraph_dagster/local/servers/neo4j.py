@@ -5,7 +5,6 @@ import secrets
 import shutil
 
 from playgraph_dagster.errors import OutageError, PlayGraphError
-from playgraph_dagster.graph.client import Graph
 from playgraph_dagster.local.java import java_command
 from playgraph_dagster.local.server import HOST, Server
 from playgraph_dagster.settings import Neo4jSettings
@@ -53,6 +52,8 @@ class Neo4j(Server):
         ]
 
     def is_ready(self) -> bool:
+        from playgraph_dagster.graph.client import Graph
+
         if not super().is_ready():
             return False
         try:

@@ -1,0 +1,6 @@
+// Whose data the graph holds, so that demo traffic stays out of a graph that someone filled.
+// Parameters: $prefix, the start of a demo player's id.
+// Result: one row: has_demo_users, has_other_users.
+CYPHER 5
+RETURN EXISTS { MATCH (user:User) WHERE user.user_id STARTS WITH $prefix } AS has_demo_users,
+       EXISTS { MATCH (user:User) WHERE NOT user.user_id STARTS WITH $prefix } AS has_other_users
