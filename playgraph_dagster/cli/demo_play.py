@@ -1,6 +1,7 @@
 """The demo's chapter on Play events: from the queue, through Dagster's daemon, into the graph."""
 
 import time
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from playgraph_dagster.cli.connections import open_queues
@@ -40,9 +41,13 @@ def chapter(stack: "LocalStack", graph: "Graph") -> list["Total"]:
         open_run_history(dagster_processes.prepare_dagster_home(stack.home)) as history,
         dagster_processes.running_daemon(stack.home, stack.environment()) as daemon,
     ):
+        _wait_for(history.sensor_has_polled, history, daemon)
         _send(sent, queues.main)
         say("Waiting for the runs: parse, append, recompute, delete from the queue")
-        reports = _wait_until_written(queues.main, history, daemon)
+        _wait_for(
+            lambda: not queues.main.depth().total and history.stream_is_idle(), history, daemon
+        )
+        reports = history.stream_reports()
 
     letters = dead_letters.peek(queues.dead_letters).letters
     _show_runs(reports)
@@ -74,18 +79,18 @@ def _send(sent: "Traffic", queue: "Queue") -> None:
         time.sleep(max(0, next_second - time.monotonic()))
 
 
-def _wait_until_written(queue: "Queue", history: "RunHistory", daemon: "Server") -> Reports:
+def _wait_for(condition: Callable[[], bool], history: "RunHistory", daemon: "Server") -> None:
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while True:
-        is_done = queue.depth().total == 0 and history.stream_is_idle()
+        is_met = condition()
         if cause := history.stream_failure():
             raise PlayGraphError(f"A run failed: {cause}")
-        if is_done:
-            return history.stream_reports()
+        if is_met:
+            return
         if not daemon.is_running():
             raise daemon.failure("has stopped")
         if time.monotonic() > deadline:
-            raise daemon.failure(f"did not empty the queue in {_PATIENCE_SECONDS} seconds")
+            raise daemon.failure(f"did not get through its work in {_PATIENCE_SECONDS} seconds")
         time.sleep(0.5)
 
 

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from playgraph_dagster.local.stack import LocalStack
 
 USUAL_PORT = 3000
+# With a warehouse, the backfills can be launched from the UI too.
+OPTIONAL_SERVERS = ("warehouse",)
 
 
 @app.command()
@@ -51,13 +53,13 @@ def dev(
         started.enter_context(_only_session(stack))
         if port and not is_free(port):
             raise PlayGraphError(f"Port {port} is not free. Choose another with --port.")
-        was_running = bool(stack.running())
+        was_running = stack["neo4j"].is_running() or stack["queue"].is_running()
         say(f"{'Using' if was_running else 'Starting'} the local servers in {stack.home}")
-        started.enter_context(stack.borrowed(extras or ()))
+        started.enter_context(stack.borrowed([*OPTIONAL_SERVERS, *(extras or ())]))
         variables = stack.environment() | rules
         started.enter_context(isolated(variables))
         if traffic is None and (was_running or _holds_own_data()):
-            say("These servers are yours, so no made-up events are sent. --traffic sends some.")
+            say("They may hold data of yours, so no made-up events are sent. --traffic sends some.")
             traffic = False
         say("Starting Dagster")
         processes = started.enter_context(_dagster(stack, variables, port or USUAL_PORT))

@@ -7,6 +7,7 @@ from pathlib import Path
 import dagster as dg
 
 _STREAM_JOB = "play_stream_job"
+_STREAM_SENSOR = "play_queue_sensor"
 _STREAM_ASSET = dg.AssetKey("play_stream")
 _UNDER_WAY = [dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
 _MOST_RUNS = 10_000
@@ -28,6 +29,14 @@ class RunHistory:
             for record in page.records
             if record.asset_materialization
         ]
+
+    def sensor_has_polled(self) -> bool:
+        return any(
+            tick.end_timestamp
+            for state in self.instance.all_instigator_state()
+            if state.instigator_name == _STREAM_SENSOR
+            for tick in self.instance.get_ticks(state.instigator_origin_id, state.selector_id)
+        )
 
     def stream_is_idle(self) -> bool:
         return all(

@@ -1,13 +1,11 @@
 """Dagster's own daemon and webserver, run on the packaged `dagster.yaml` and `workspace.yaml`."""
 
-import os
 import shutil
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from playgraph_dagster.local.isolation import isolated_environment
 from playgraph_dagster.local.process import tethered
 from playgraph_dagster.local.server import HOST, Server
 
@@ -38,12 +36,8 @@ class DagsterProcess(Server):
         self.variables = dict(variables or {})
 
     def process_environment(self) -> dict[str, str]:
-        environment = isolated_environment()
-        if import_path := environment.get("PYTHONPATH"):
-            entries = (str(Path(entry).resolve()) for entry in import_path.split(os.pathsep))
-            environment["PYTHONPATH"] = os.pathsep.join(entries)
         return {
-            **environment,
+            **super().process_environment(),
             "PLAYGRAPH_HOME": str(self.home),
             "DAGSTER_HOME": str(dagster_home(self.home)),
             "PYTHONUNBUFFERED": "1",

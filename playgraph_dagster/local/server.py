@@ -1,6 +1,7 @@
 """What every local server shares: a folder, loopback ports, a process and a wait for readiness."""
 
 import json
+import os
 import random
 import socket
 import time
@@ -52,7 +53,12 @@ class Server(ABC):
         return {}
 
     def process_environment(self) -> dict[str, str]:
-        return isolated_environment()
+        environment = isolated_environment()
+        # The server works in another folder, from which a relative entry leads nowhere.
+        if import_path := environment.get("PYTHONPATH"):
+            entries = (str(Path(entry).resolve()) for entry in import_path.split(os.pathsep))
+            environment["PYTHONPATH"] = os.pathsep.join(entries)
+        return environment
 
     @property
     def address(self) -> str:

@@ -47,10 +47,11 @@ def test_dev_shows_traffic_in_the_ui_and_stops_all_it_started(tmp_path, cli):
     assert LocalStack(tmp_path / ".playgraph").running() == []
 
 
-def test_dev_sends_nothing_to_a_running_stack_and_leaves_it_running(tmp_path):
-    stack = LocalStack(tmp_path / ".playgraph", light=True)
-    with stack.borrowed(), running_program([*PLAYGRAPH, "dev"], tmp_path) as dev:
-        before = {server.name: server.pid for server in stack.running() if not server.optional}
+def test_dev_sends_nothing_to_a_running_stack_and_leaves_it_running(tmp_path, session_stack):
+    stack = session_stack
+    stack.up()
+    before = {server.name: server.pid for server in stack.running()}
+    with running_program([*PLAYGRAPH, "dev"], tmp_path, PLAYGRAPH_HOME=str(stack.home)) as dev:
         dev.wait_for_text("Ready")
         assert stream_runs_shown(dev) == []
 
