@@ -1,0 +1,30 @@
+"""The steps between the snapshot and the manifest, in order. Dagster loads this, so it is light."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    description: str
+    needs: tuple[str, ...] = ()
+    """The steps whose files it reads. One that needs none reads the snapshot."""
+
+
+STEPS = (
+    Step("records", "One record per player and game: `ALL.json`, `meta/` and `player/`."),
+    Step("intervals", "Milliseconds between each player's consecutive milestones: `ttm/`."),
+    Step("activity", "Milestones and players by window, hour and week: `mvtimes.json`."),
+    Step("cooccurrence", "Each game's nearest games: `recommendations/cooccur.json`."),
+    Step("funnel", "From install to completion, and retention, per game: `ops/funnel.json`."),
+    Step("standings", "Each game's leaderboard: `standings/`."),
+    Step("summary", "Totals of everything and of each player: `_summary.json` and `player/`."),
+    Step(
+        "report",
+        "One self-contained page of plots: `ops/report.html`.",
+        needs=("activity", "cooccurrence", "funnel", "summary"),
+    ),
+)
+
+TOTALS_CHECK = "totals_match_snapshot"
+TOTALS_RULE = "Added up from their bytes, the files give the snapshot's totals."

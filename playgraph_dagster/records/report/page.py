@@ -1,0 +1,46 @@
+"""One HTML page that needs no other file, runs no script and names no player."""
+
+from pathlib import Path
+
+import jinja2
+
+from playgraph_dagster.records.documents import Document
+from playgraph_dagster.records.report.plots import activity_plots, funnel_plots
+
+GAMES_SHOWN = 30
+RELATED_GAMES_SHOWN = 12
+NEIGHBOURS_SHOWN = 5
+
+
+def report_page(
+    snapshot_id: str,
+    *,
+    summary: Document,
+    activity: Document,
+    funnel: Document,
+    cooccurrence: Document,
+) -> str:
+    # Every document lists the games in the same order.
+    games = summary["games"]
+    largest = sorted(range(len(games)), key=lambda game: -games[game]["players"])
+    related = [cooccurrence["games"][game] for game in largest]
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["number"] = "{:,}".format
+    return environment.get_template("page.html.jinja").render(
+        snapshot_id=snapshot_id,
+        summary=summary,
+        platforms={game["app_id"]: game["platform"] for game in games},
+        windows=activity["windows"],
+        funnel=funnel,
+        shown=largest[:GAMES_SHOWN],
+        related=[game for game in related if game["nearest"]][:RELATED_GAMES_SHOWN],
+        neighbours_shown=NEIGHBOURS_SHOWN,
+        min_support=cooccurrence["min_support"],
+        plots=activity_plots(activity) | funnel_plots(funnel),
+    )

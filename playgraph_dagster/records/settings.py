@@ -1,0 +1,26 @@
+from pydantic import Field
+
+from playgraph_dagster.errors import PlayGraphError
+from playgraph_dagster.settings import EnvironmentSettings
+
+
+class RecordsSettings(EnvironmentSettings):
+    records_out: str | None = Field(
+        None,
+        description="The folder or s3://bucket/prefix of the daily records; setting it starts "
+        "their schedule.",
+    )
+    records_player_files: bool = Field(
+        True, description="Whether to write the files named after a player, in player/ and ttm/."
+    )
+    records_min_support: int = Field(
+        3, ge=1, description="How many players two games must share to count as related."
+    )
+
+    def location(self) -> str:
+        if self.records_out is None:
+            raise PlayGraphError(
+                "The daily records have no output. Set PLAYGRAPH_RECORDS_OUT, or pass --out, "
+                "to a folder or s3://bucket/prefix."
+            )
+        return self.records_out

@@ -1,0 +1,77 @@
+import json
+import os
+import shutil
+import subprocess
+from html import unescape
+
+import pytest
+
+from playgraph_dagster.records.report.page import report_page
+from playgraph_dagster.records.steps.activity import activity
+from playgraph_dagster.records.steps.cooccurrence import cooccurrence
+from playgraph_dagster.records.steps.funnel import funnel
+from playgraph_dagster.records.steps.summary import summary
+from tests.support.played import milestone
+from tests.support.records import history_of
+
+NAMES = ["<script>", '"><img src=x onerror=alert(1)>', "$\\frac{$ {{ 1 }}", "将棋"]
+
+# The report runs no script, so a frame around it looks at what Chromium made of it.
+FRAME = """<pre></pre><iframe src="report.html" onload="
+  const page = this.contentDocument, all = (query) => [...page.querySelectorAll(query)];
+  document.querySelector('pre').textContent = JSON.stringify({
+    headings: all('h2').map((heading) => heading.textContent),
+    names: all('bdi').map((name) => name.textContent),
+    plots: all('img').map((image) => image.src.startsWith('data:') && image.naturalWidth > 0),
+    bars: all('#related .track div').map((bar) => bar.offsetWidth > 0),
+    outside: all('script, link, [href]').length,
+    text: page.body.innerText,
+  })"></iframe>"""
+
+
+def in_chromium(folder):
+    program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
+    if program is None:
+        pytest.skip("Chromium is not on PATH.")
+    (folder / "frame.html").write_text(FRAME)
+    as_root = hasattr(os, "geteuid") and os.geteuid() == 0
+    command = [
+        program,
+        *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+        *("--disable-background-networking", "--disable-component-update"),
+        *("--host-resolver-rules=MAP * ~NOTFOUND", "--allow-file-access-from-files"),
+        *(["--no-sandbox"] if as_root else []),
+        f"--user-data-dir={folder / 'profile'}",
+        "--dump-dom",
+        (folder / "frame.html").as_uri(),
+    ]
+    dom = subprocess.run(command, capture_output=True, check=True, timeout=180).stdout.decode()
+    return json.loads(unescape(dom.partition("<pre>")[2].partition("</pre>")[0]))
+
+
+def test_chromium_shows_every_plot_and_each_name_as_text(tmp_path):
+    history = history_of(
+        [milestone(f"user-{n}", name, -n, app_name=name) for n in range(3) for name in NAMES]
+    )
+    history.games[0]["platform"] = "<i>ios"
+    page = report_page(
+        "snapshot-1",
+        summary=summary(history),
+        activity=activity(history),
+        funnel=funnel(history),
+        cooccurrence=cooccurrence(history, 3),
+    )
+    (tmp_path / "report.html").write_text(page, encoding="utf-8")
+
+    seen = in_chromium(tmp_path)
+
+    assert seen["headings"] == [
+        "Activity",
+        "When people play",
+        "Funnel and retention",
+        "Related games",
+    ]
+    assert set(seen["names"]) == {NAMES[0], f"{NAMES[1]} <i>ios", *NAMES[2:]}
+    assert (seen["plots"], seen["bars"], seen["outside"]) == ([True] * 3, [True] * 12, 0)
+    assert "snapshot-1" in seen["text"]
+    assert "user-" not in page
