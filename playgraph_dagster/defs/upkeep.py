@@ -14,9 +14,15 @@ def upkeep_tags(time_limit: timedelta) -> dict[str, str]:
     return {"playgraph/lane": "upkeep", "dagster/max_runtime": str(int(time_limit.total_seconds()))}
 
 
-def upkeep_schedule(name: str, job: Any, cron: str, description: str) -> dg.ScheduleDefinition:
-    """Starts out running once there is a graph, and skips its turn while the job is at work."""
+def upkeep_schedule(
+    name: str, job: Any, cron: str, description: str, held_back: str = ""
+) -> dg.ScheduleDefinition:
+    """Starts out running once there is a graph, and skips its turn while the job is at work.
+
+    `held_back` is a reason for it to stay stopped, and to skip even if somebody starts it.
+    """
     statuses = dg.DefaultScheduleStatus
+    is_ready = Neo4jSettings.load().uri and not held_back
 
     @dg.schedule(
         name=name,
@@ -24,9 +30,11 @@ def upkeep_schedule(name: str, job: Any, cron: str, description: str) -> dg.Sche
         cron_schedule=cron,
         execution_timezone="UTC",
         description=description,
-        default_status=statuses.RUNNING if Neo4jSettings.load().uri else statuses.STOPPED,
+        default_status=statuses.RUNNING if is_ready else statuses.STOPPED,
     )
     def schedule(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+        if held_back:
+            return dg.SkipReason(held_back)
         if runs := runs_at_work(context.instance, job.name):
             return dg.SkipReason(f"Run {runs[0].run_id} of {job.name} has not finished.")
         return dg.RunRequest()

@@ -8,15 +8,16 @@ from playgraph_dagster.purchases.settings import PurchaseSettings
 SCAN_SECONDS = 3600
 
 _HAND_OVER = f"set {PurchaseSettings.variable('owns_purchases')}=true (see docs/adoption.md)"
+NOT_HANDED_OVER = (
+    "Purchases have not been handed over to PlayGraph, so nothing was changed. "
+    f"Once no other service writes them, {_HAND_OVER}."
+)
 
 
 def require_handed_over() -> None:
     """The guard of scheduled work, and of taking a graph over."""
     if not PurchaseSettings.load().owns_purchases:
-        raise PlayGraphError(
-            "Purchases have not been handed over to PlayGraph, so nothing was changed. "
-            f"Once no other service writes them, {_HAND_OVER}."
-        )
+        raise PlayGraphError(NOT_HANDED_OVER)
 
 
 def may_write(graph: Graph) -> bool:

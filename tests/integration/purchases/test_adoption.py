@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from playgraph_dagster.clock import utc_now
+from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.purchases import adoption, migration, takeover, writer
 from tests.support.existing_graph import create_plain_indexes, index_names
 from tests.support.old_purchases import encoded, of_text, write_the_old_way
@@ -106,7 +107,7 @@ def test_ids_migrate_before_the_hand_over_and_leave_the_plain_indexes(bare_graph
         ("a", "junk"),
     }
     assert "product_id_idx" in index_names(graph)
-    with pytest.raises(Exception, match="Another service has written"):
+    with pytest.raises(PlayGraphError, match="Another service has written"):
         writer.prepare(graph)
 
 
@@ -156,6 +157,9 @@ def test_a_full_load_merges_only_its_user_and_deletes_no_purchase(graph):
 
 def test_the_way_back_and_forward_again_loses_nothing(graph, handed_over):
     writer.write(graph, DAILY[:60], NOW)
+    indexes = index_names(graph)
+    create_plain_indexes(graph)
+    assert index_names(graph) == indexes
     write_the_old_way(graph, [replace(DAILY[0], store_name=None), *DAILY[60:70]])
 
     assert takeover.take_over(graph, NOW) == []
@@ -198,3 +202,13 @@ def test_a_damaged_user_is_named_and_the_others_are_adopted(graph, cli, handed_o
         ("a", encoded(TEA)[0].product_id),
         ("b", product(2)),
     }
+
+
+def test_adopting_our_own_graph_mends_its_counts(graph, handed_over):
+    writer.write(graph, TEA + RICE, NOW)
+    query(graph, "MATCH (:User {user_id: 'a'})-[r:SHOPS_IN|MEMBER_OF]->() DELETE r")
+    query(graph, "MATCH ()-[r:IN_CATEGORY]->(c) SET c.product_count = 9 DELETE r")
+
+    takeover.take_over(graph, NOW)
+
+    assert_purchases_are(graph, TEA + RICE)

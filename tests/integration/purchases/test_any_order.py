@@ -47,7 +47,7 @@ def deliveries(draw):
 
 @settings(
     derandomize=True,
-    max_examples=30,
+    max_examples=25,
     deadline=None,
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )

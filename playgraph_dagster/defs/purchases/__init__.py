@@ -1,0 +1,1 @@
+"""Purchases in Dagster: their sources, their upkeep and their checks."""
