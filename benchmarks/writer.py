@@ -4,16 +4,18 @@ import argparse
 import random
 import re
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from itertools import count
 from pathlib import Path
 from statistics import median
+from unittest.mock import patch
 
 from playgraph_dagster.cli.output import print_rows, say
 from playgraph_dagster.clock import from_ms, iso, to_ms, utc_now
 from playgraph_dagster.graph import schema
-from playgraph_dagster.graph.client import Graph
+from playgraph_dagster.graph.client import Graph, Transaction
+from playgraph_dagster.graph.statements import statement
 from playgraph_dagster.ingestion.splitting import batched
 from playgraph_dagster.local.settings import LocalSettings
 from playgraph_dagster.local.stack import throwaway_stack
@@ -33,6 +35,19 @@ MERGE (g:Game {app_id: event.app_id})
 MERGE (u)-[r:PLAYS]->(g)
 SET r.times = coalesce(r.times, 0) + 1
 """
+BLIND = """
+UNWIND $pairs AS pair
+MERGE (u:User {user_id: pair[0]})
+MERGE (g:Game {app_id: pair[1]})
+MERGE (u)-[r:PLAYS]->(g)
+WITH r, pair, properties(r) AS edge
+SET r.timestamps = coalesce(edge.timestamps, []) + [ms IN pair[2] | datetime.fromepochmillis(ms)],
+    r.transaction_ids = coalesce(edge.transaction_ids, []) + pair[3],
+    r.points_earned = coalesce(edge.points_earned, []) + pair[4],
+    r.times = coalesce(edge.times, 0) + size(pair[2]),
+    r.total_points = coalesce(edge.total_points, 0) + pair[4][0] * size(pair[2])
+RETURN collect(elementId(r))
+"""
 CREATE_USERS = "UNWIND $ids AS id MERGE (:User {user_id: id})"
 TOTAL = """
 UNWIND $ids AS id MATCH (:User {user_id: id})-[r:PLAYS]->() RETURN sum(r.times) AS times
@@ -44,6 +59,24 @@ _rounds = count()
 
 def ours(graph: Graph, batch: Sequence[PlayEvent]) -> None:
     writer.write(graph, batch, utc_now())
+
+
+def two_commits(graph: Graph, batch: Sequence[PlayEvent]) -> None:
+    """As the stream writes, with an op for each phase."""
+    writer.recompute(graph, writer.append(graph, batch, utc_now()).stale_ids, utc_now())
+
+
+def blind(graph: Graph, batch: Sequence[PlayEvent]) -> None:
+    """The cost of the data model alone: no lock, no duplicate check, no order and no cap."""
+    pairs: dict[tuple[str, str], list] = {}
+    for e in batch:
+        pair = pairs.setdefault((e.user_id, e.app_id), [e.user_id, e.app_id, [], [], []])
+        pair[2].append(e.at_ms)
+        pair[3].append(e.transaction_id)
+        pair[4].append(e.points)
+    with graph.driver.session() as session, session.begin_transaction() as transaction:
+        edge_ids = transaction.run(BLIND, pairs=list(pairs.values())).single()[0]
+        transaction.run(statement("play/recompute"), edge_ids=edge_ids, now=utc_now())
 
 
 def bare(graph: Graph, batch: Sequence[PlayEvent]) -> None:
@@ -112,30 +145,61 @@ def side_by_side(**measures: Callable[[], float]) -> dict[str, float]:
     return {name: median(rates[name] for rates in rounds) for name in measures}
 
 
-def row(measure: str, rates: dict[str, float], baseline: str) -> dict[str, object]:
+def row(measure: str, rates: dict[str, float], name: str, baseline: str) -> dict[str, object]:
     return {
         "measure": measure,
-        "events_per_s": round(rates["ours"]),
+        "events_per_s": round(rates[name]),
         "baseline_per_s": round(rates[baseline]),
-        "ratio": rates["ours"] / rates[baseline],
+        "ratio": rates[name] / rates[baseline],
     }
 
 
 def against_others(graph: Graph, events: int, users: int) -> list[dict[str, object]]:
-    writes = [ours, bare, specified] if SPECIFICATION.exists() else [ours, bare]
-    for write in writes:
-        for _ in range(1 if write is specified else 3):
-            rate(graph, write, new_players(events // 3 if write is specified else events, users))
+    writes = [ours, two_commits, blind, bare]
+    for write in writes * 2:
+        rate(graph, write, new_players(events, users))
+    if SPECIFICATION.exists():
+        writes.append(specified)
+        rate(graph, specified, new_players(events // 6, users))
+    else:
+        say(f"Skipping the specification's Cypher: {SPECIFICATION} is absent.")
     rates = side_by_side(
         **{w.__name__: lambda w=w: rate(graph, w, new_players(events, users)) for w in writes}
     )
-    if specified not in writes:
-        say(f"Skipping the specification's Cypher: {SPECIFICATION} is absent.")
-        return [row("against a bare MERGE", rates, "bare")]
-    return [
-        row("against a bare MERGE", rates, "bare"),
-        row("against the specification's Cypher", rates, "specified"),
+    comparisons = [
+        ("both phases, against a bare MERGE", "ours", "bare"),
+        ("both phases in two commits, against a bare MERGE", "two_commits", "bare"),
+        ("a blind append and Phase 2, against a bare MERGE", "blind", "bare"),
+        ("both phases, against the specification's", "ours", "specified"),
+        ("both phases in two commits, against the specification's", "two_commits", "specified"),
     ]
+    return [row(title, rates, name, base) for title, name, base in comparisons if base in rates]
+
+
+def profile(graph: Graph, events: int, users: int) -> list[dict[str, object]]:
+    """Where the time of one batch goes. Each statement's share includes its trip and encoding."""
+    seconds: Counter[str] = Counter()
+
+    def timed(method: Callable, label: str | None = None) -> Callable:
+        def call(self: object, *arguments: str, **parameters: object) -> object:
+            started = time.perf_counter()
+            try:
+                return method(self, *arguments, **parameters)
+            finally:
+                seconds[label or arguments[0]] += time.perf_counter() - started
+
+        return call
+
+    with (
+        patch.object(Transaction, "run", timed(Transaction.run)),
+        patch.object(Transaction, "value", timed(Transaction.value)),
+        patch.object(Graph, "write_with", timed(Graph.write_with, "all")),
+        patch.object(writer, "_write_in", timed(writer._write_in, "work")),
+    ):
+        rate(graph, ours, new_players(events, users))
+    everything, work = seconds.pop("all"), seconds.pop("work")
+    seconds.update({"merging in Python": work - seconds.total(), "commit": everything - work})
+    return [{"step": k, "ms_per_batch": round(v * 1e6 / events)} for k, v in seconds.most_common()]
 
 
 def onto_a_long_history(graph: Graph, entries: int) -> dict[str, object]:
@@ -146,7 +210,7 @@ def onto_a_long_history(graph: Graph, entries: int) -> dict[str, object]:
         ours=lambda: rate(graph, ours, milestones([("veteran", 0)] * size, next(firsts))),
         small=lambda: rate(graph, ours, milestones([(f"novice-{next(_rounds)}", 0)] * size)),
     )
-    return row(f"one pair with {entries:,} entries, against a new pair", rates, "small")
+    return row(f"one pair with {entries:,} entries, against a new pair", rates, "ours", "small")
 
 
 def into_a_large_graph(graph: Graph, edges: int, events: int, users: int) -> dict[str, object]:
@@ -158,7 +222,7 @@ def into_a_large_graph(graph: Graph, edges: int, events: int, users: int) -> dic
         numbers = range(first, min(first + 100_000, edges))
         rate(graph, ours, milestones([(f"filler-{n // 4}", n % GAMES) for n in numbers]))
     rates = small | side_by_side(ours=measure)
-    return row(f"a graph of {edges:,} edges, against a small one", rates, "small")
+    return row(f"a graph of {edges:,} edges, against a small one", rates, "ours", "small")
 
 
 def main() -> None:
@@ -173,6 +237,7 @@ def main() -> None:
     with throwaway_stack(settings=settings), Graph(Neo4jSettings.load()) as graph:
         schema.ensure(graph)
         rows = against_others(graph, sizes.events, sizes.users)
+        print_rows(profile(graph, sizes.events, sizes.users))
         if sizes.entries:
             rows.append(onto_a_long_history(graph, sizes.entries))
         if sizes.edges:

@@ -5,7 +5,7 @@ CYPHER 5
 UNWIND $edges AS edge
 MATCH ()-[r:PLAYS]->()
 WHERE elementId(r) = edge.id
-SET r.timestamps = [ms IN edge.at_ms | datetime({epochMillis: ms, timezone: 'Z'})],
+SET r.timestamps = [ms IN edge.at_ms | datetime.fromepochmillis(ms)],
     r.transaction_ids = edge.transaction_ids,
     r.points_earned = edge.points_earned,
     r.times = edge.times,

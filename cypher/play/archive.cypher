@@ -9,6 +9,6 @@ CREATE (:ArchivedMilestone {
   user_id: pair.user_id,
   app_id: pair.app_id,
   transaction_id: entry[1],
-  timestamp: datetime({epochMillis: entry[0], timezone: 'Z'}),
+  timestamp: datetime.fromepochmillis(entry[0]),
   points: entry[2]
 })

@@ -11,11 +11,13 @@ ON CREATE SET u.created_at = $now
 MERGE (u)-[r:PLAYS]->(g)
 SET r._lock = true
 REMOVE r._lock
+// Not r.times and so on: the planner would read those inside the MERGE, before the lock.
+WITH game, user_id, elementId(r) AS id, properties(r) AS edge
 RETURN collect([
-  game.app_id, user_id, elementId(r), r._stale_since IS NOT NULL,
-  [t IN coalesce(r.timestamps, []) | t.epochMillis],
-  coalesce(r.transaction_ids, []), coalesce(r.points_earned, []),
-  coalesce(r.times, 0), coalesce(r.total_points, 0),
-  r.first.epochMillis, r.install_date.epochMillis,
-  r.expires_at.epochMillis, r.completed_at.epochMillis
+  game.app_id, user_id, id, edge._stale_since IS NOT NULL,
+  [t IN coalesce(edge.timestamps, []) | t.epochMillis],
+  coalesce(edge.transaction_ids, []), coalesce(edge.points_earned, []),
+  coalesce(edge.times, 0), coalesce(edge.total_points, 0),
+  edge.first.epochMillis, edge.install_date.epochMillis,
+  edge.expires_at.epochMillis, edge.completed_at.epochMillis
 ]) AS edges

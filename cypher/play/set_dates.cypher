@@ -7,7 +7,7 @@ UNWIND $edges AS edge
 MATCH ()-[r:PLAYS]->()
 WHERE elementId(r) = edge.id
 WITH r, [ms IN edge.dates |
-  CASE WHEN ms IS NOT NULL THEN datetime({epochMillis: ms, timezone: 'Z'}) END] AS dates
+  CASE WHEN ms IS NOT NULL THEN datetime.fromepochmillis(ms) END] AS dates
 SET r.first = dates[0],
     r.valid_at = dates[0],
     r.install_date = dates[1],

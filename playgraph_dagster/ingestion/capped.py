@@ -1,11 +1,15 @@
 """Arrays that keep their newest entries, and the order in which ties are broken."""
 
 from collections.abc import Iterable
+from operator import itemgetter
 from typing import Any, TypeVar
 
 CAP = 50
 
 Entry = TypeVar("Entry", bound=tuple[Any, ...])
+
+_TIME_AND_ID = itemgetter(0, 1)
+_ID = itemgetter(1)
 
 
 def text_order(text: str) -> bytes:
@@ -15,7 +19,10 @@ def text_order(text: str) -> bytes:
 
 def in_order(entries: Iterable[Entry]) -> list[Entry]:
     """Entries that start with a time and an id, oldest first."""
-    return sorted(entries, key=lambda entry: (entry[0], text_order(entry[1])))
+    ordered = sorted(entries, key=_TIME_AND_ID)
+    if not "".join(map(_ID, ordered)).isascii():  # The two orders agree on ASCII.
+        ordered.sort(key=lambda entry: (entry[0], text_order(entry[1])))
+    return ordered
 
 
 def split_at_cap(entries: Iterable[Entry]) -> tuple[list[Entry], list[Entry]]:

@@ -89,7 +89,8 @@ def merge(
         else:
             outcomes.known += 1
 
-    entries, overflow = None, list[Entry]()
+    entries: list[Entry] | None = None
+    overflow: list[Entry] = []
     if added or install != edge.install_ms:
         overflow, entries = split_at_cap(in_arrays + added)
         if install is not None and len(entries) < CAP:
@@ -106,19 +107,19 @@ def merge(
 
 def _milestones(edge: StoredEdge) -> list[Entry]:
     """Writing over a damaged edge would destroy what is left to repair it from."""
-    arrays = (edge.at_ms, edge.transaction_ids, edge.points_earned)
+    at_ms, ids, points = edge.at_ms, edge.transaction_ids, edge.points_earned
     if not (
         type(edge.times) is type(edge.total_points) is int
-        and type(edge.transaction_ids) is type(edge.points_earned) is list
-        and len(edge.at_ms) == len(edge.transaction_ids) == len(edge.points_earned)
+        and type(ids) is type(points) is list
+        and len(at_ms) == len(ids) == len(points)
         # A stored list has one type throughout.
-        and (not edge.at_ms or tuple(type(array[0]) for array in arrays) == (int, str, int))
+        and (not at_ms or (type(at_ms[0]), type(ids[0]), type(points[0])) == (int, str, int))
     ):
         raise DataError(
             f"The edge of user {edge.user_id!r} and game {edge.app_id!r} is damaged: "
             "`playgraph check` shows how. Repair it, then send this event again."
         )
-    return [entry for entry in zip(*arrays, strict=True) if entry[1] != INSTALL_ID]
+    return [entry for entry in zip(at_ms, ids, points, strict=True) if entry[1] != INSTALL_ID]
 
 
 def _earlier(known_ms: int | None, other_ms: int) -> int:

@@ -18,8 +18,13 @@ Pair = tuple[str, str]
 
 
 def write(graph: Graph, events: Sequence[PlayEvent], now: datetime) -> Appended:
-    appended = append(graph, events, now)
-    recompute(graph, appended.stale_ids, now)
+    """Both phases in one transaction per batch, which halves the commits and leaves no mark."""
+    return two_phase.append(graph, events, partial(_write_in, now=now))
+
+
+def _write_in(transaction: Transaction, events: Sequence[PlayEvent], now: datetime) -> Appended:
+    appended = append_in(transaction, events, now)
+    recompute_in(transaction, appended.stale_ids, now)
     return appended
 
 
@@ -104,7 +109,7 @@ def _store(
     overflows: list[Row] = []
     for edge, change in changes:
         if change.entries:
-            at_ms, transaction_ids, points_earned = zip(*change.entries, strict=True)
+            at_ms, transaction_ids, points_earned = map(list, zip(*change.entries, strict=True))
             arrays.append(
                 {
                     "id": edge.id,
@@ -116,10 +121,14 @@ def _store(
                 }
             )
         if change.dates:
-            dates.append({"id": edge.id, "dates": change.dates})
+            dates.append({"id": edge.id, "dates": list(change.dates)})
         if change.overflow:
             overflows.append(
-                {"app_id": edge.app_id, "user_id": edge.user_id, "entries": change.overflow}
+                {
+                    "app_id": edge.app_id,
+                    "user_id": edge.user_id,
+                    "entries": list(map(list, change.overflow)),
+                }
             )
     if arrays:
         transaction.run("play/append", edges=arrays, now=now)
