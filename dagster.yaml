@@ -22,6 +22,11 @@ concurrency:
       - {key: playgraph/lane, value: records, limit: 1}
       - {key: playgraph/lane, value: upkeep, limit: 3}
 
+# Dagster's default launcher, which also notices a run whose process is gone.
+run_launcher:
+  module: playgraph_dagster.defs.operations.launcher
+  class: WatchfulRunLauncher
+
 # A run that outlives its time limit is failed, which frees its slot.
 run_monitoring:
   enabled: true

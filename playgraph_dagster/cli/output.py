@@ -14,6 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from playgraph_dagster.clock import iso
+from playgraph_dagster.storage.spreadsheets import inert
 
 SOME_FAILED = 1
 COULD_NOT_RUN = 2
@@ -27,7 +28,6 @@ messages = Console(stderr=True, markup=False, emoji=False, highlight=False)
 
 # Characters that a terminal would obey, or that reorder the text around them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 _UNLIMITED_WIDTH = 100_000
 
 
@@ -88,8 +88,7 @@ def _print_csv(rows: Rows) -> None:
 
 def _spreadsheet_cell(value: object) -> object:
     if isinstance(value, str):
-        text = printable(value) if sys.stdout.isatty() else value
-        return f"'{text}" if value.startswith(_FORMULA_STARTS) else text
+        return printable(inert(value)) if sys.stdout.isatty() else inert(value)
     if isinstance(value, list | dict):
         return json.dumps(value, default=iso, ensure_ascii=False)
     return iso(value) if isinstance(value, datetime) else value

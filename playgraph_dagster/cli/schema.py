@@ -21,10 +21,13 @@ def apply(
     as_json: AsJson = False,
 ) -> None:
     """Create the constraints and indexes that are missing."""
-    from playgraph_dagster.graph import schema
+    from playgraph_dagster.graph import rules, schema
+    from playgraph_dagster.purchases import ownership
 
     with open_graph() as graph:
-        changes = schema.plan(graph)
+        # While another service writes purchases, its indexes on them are not ours to replace.
+        wanted = rules.PLAY + rules.PURCHASES if ownership.may_write(graph) else rules.PLAY
+        changes = schema.plan(graph, list(dict.fromkeys(wanted)))
         duplicates = schema.find_duplicates(graph, changes)
         rows = [{"create": str(change.rule), "drop": change.replaces} for change in changes]
         if not (as_json and duplicates):
@@ -33,7 +36,8 @@ def apply(
             print_rows(duplicates, as_json=as_json, title="Duplicates")
             raise schema.SchemaError(
                 f"Nothing was changed. Merge these duplicates (at most {schema.DUPLICATES_SHOWN} "
-                "of a label are shown), then run this again."
+                "of a label are shown), for example with `playgraph purchases merge-duplicates`, "
+                "then run this again."
             )
         if dry_run:
             return
