@@ -67,9 +67,9 @@ def append_in(transaction: Transaction, events: Sequence[PlayEvent], now: dateti
 
 
 def _merge_games(transaction: Transaction, by_game: dict[str, list[PlayEvent]]) -> None:
-    games = [row["game"] for row in transaction.run("play/lock_games", app_ids=sorted(by_game))]
-    if not all(games):  # A reset deleted one while we waited for its lock.
-        return _merge_games(transaction, by_game)
+    games: list[Row] = [{}]
+    while not all(games):  # A game is empty if a reset deleted it while we waited for its lock.
+        games = [row["game"] for row in transaction.run("play/lock_games", app_ids=sorted(by_game))]
     changed = [
         {"app_id": game["app_id"], "changes": changes}
         for game in games
