@@ -8,9 +8,10 @@ from tests.support.waiting import wait_for
 _BLOCKED = "SHOW TRANSACTIONS YIELD status WHERE status STARTS WITH 'Blocked' RETURN status"
 
 
-def race(graph, holder, challenger):
+def race(graph, holder, challenger, then=None):
     """Commit `holder(transaction)` only once `challenger()` waits for one of its locks.
 
+    `then(transaction)` is what the holder goes on to do meanwhile.
     Returns what the challenger returns. Either side runs again if it loses a deadlock.
     """
     started = []
@@ -21,6 +22,8 @@ def race(graph, holder, challenger):
             started.append(challenge := pool.submit(challenger))
             wait_for(lambda: challenge.done() or query(graph, _BLOCKED))
             assert not challenge.done(), f"It took no lock, and gave {challenge.result()}"
+        if then:
+            then(transaction)
 
     with ThreadPoolExecutor(1) as pool:
         graph.write_with(hold)

@@ -71,13 +71,13 @@ def test_damaged_edges_are_reported_once_and_hold_up_no_other(graph, monkeypatch
 
 def test_a_sweep_ends_although_the_stream_keeps_marking_edges(graph, monkeypatch):
     writer.append(graph, milestones(1), day(-1))
-    recompute, arrivals = writer.recompute, iter(range(5))
+    recompute, arrivals = sweep_module._recompute, iter(range(5))
 
     def recompute_beside_the_stream(*arguments):
         writer.append(graph, milestones(1, f"new{next(arrivals)}"), NOW)
         return recompute(*arguments)
 
-    monkeypatch.setattr(writer, "recompute", recompute_beside_the_stream)
+    monkeypatch.setattr(sweep_module, "_recompute", recompute_beside_the_stream)
 
     assert sweep(graph, NOW) == Swept(healed=1)
 
@@ -98,6 +98,18 @@ def test_a_reinstall_that_waits_for_a_sweep_reopens_the_offer(graph):
     race(graph, sweeping, lambda: writer.write(graph, [install(at=-1, expires=29)], NOW))
 
     assert window(graph) == ("active", True, None)
+
+
+def test_a_refresh_waits_for_a_writer_without_a_deadlock(graph, caplog):
+    writer.write(graph, milestones(1) + milestones(1, "u2"), NOW)
+
+    def append(user):
+        return partial(writer.append_in, events=milestones(2, user), now=NOW)
+
+    race(graph, append("u2"), lambda: refresh_scores(graph, lambda: NOW), then=append("u1"))
+
+    assert "Deadlock" not in caplog.text
+    assert edge_of(graph) == edge_of(graph, "u2")
 
 
 def test_a_refresh_ages_the_score_and_changes_nothing_else(graph):
