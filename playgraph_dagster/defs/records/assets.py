@@ -1,0 +1,113 @@
+"""The assets of the daily records. pandas and matplotlib load only when one of them runs."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import dagster as dg
+
+from playgraph_dagster.clock import iso, utc_now
+from playgraph_dagster.defs.reports import check_result
+from playgraph_dagster.defs.resources import Neo4jResource
+from playgraph_dagster.errors import PlayGraphError
+from playgraph_dagster.records.layout import open_records
+from playgraph_dagster.records.plan import STEPS, TOTALS_CHECK, TOTALS_RULE, Step
+from playgraph_dagster.records.settings import RecordsSettings
+
+if TYPE_CHECKING:
+    from playgraph_dagster.records.build import Build
+
+GROUP = "daily_records"
+
+
+def step_key(name: str) -> dg.AssetKey:
+    return dg.AssetKey(f"daily_{name}")
+
+
+@dg.asset(key=step_key("snapshot"), deps=["play_graph"], group_name=GROUP, kinds={"parquet"})
+def snapshot(graph: Neo4jResource) -> dg.MaterializeResult[None]:
+    """Every milestone and edge, copied to `snapshots/`: the records' only read of the graph."""
+    from playgraph_dagster.records.build import take_snapshot
+
+    taken = take_snapshot(graph.client, open_records(RecordsSettings.load().location()), utc_now())
+    counts = taken.totals.model_dump() | {"later_milestones": taken.later_milestones}
+    return dg.MaterializeResult(metadata={"snapshot": taken.id, "at": iso(taken.at), **counts})
+
+
+def step_asset(step: Step) -> dg.AssetsDefinition:
+    key = step_key(step.name)
+    # A step that reads no snapshot has no totals of its own to hold against one.
+    check = dg.AssetCheckSpec(TOTALS_CHECK, asset=key, description=TOTALS_RULE, blocking=True)
+
+    @dg.asset(
+        key=key,
+        deps=[step_key(name) for name in step.needs or ["snapshot"]],
+        description=f"{step.description} Readers see it once the manifest is built.",
+        group_name=GROUP,
+        kinds={"matplotlib" if step.needs else "pandas"},
+        check_specs=[] if step.needs else [check],
+    )
+    def stage(
+        context: dg.AssetExecutionContext,
+    ) -> Iterator[dg.AssetCheckResult | dg.MaterializeResult[None]]:
+        from playgraph_dagster.records.build import require_passed
+
+        build = _build_of(context)
+        staged = build.stage(step.name)
+        if not step.needs:
+            yield check_result(staged.check)
+        require_passed(step.name, staged.check)
+        plots = {
+            name: dg.MetadataValue.md(f"![{name}]({uri})")
+            for name, uri in build.plots(step.name).items()
+        }
+        counts = {"files": staged.files, "bytes": staged.size}
+        yield dg.MaterializeResult(metadata={"snapshot": build.snapshot.id, **counts, **plots})
+
+    return stage
+
+
+@dg.asset(
+    key=step_key("manifest"),
+    deps=[step_key(step.name) for step in STEPS],
+    group_name=GROUP,
+    kinds={"json"},
+)
+def manifest(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:
+    """Publishes every step's files, then `_manifest.json` with their sizes and checksums."""
+    published = _build_of(context).publish()
+    return dg.MaterializeResult(
+        metadata={
+            "snapshot": published.snapshot,
+            "output": RecordsSettings.load().location(),
+            "files": len(published.files),
+            "bytes": sum(entry.size for entry in published.files),
+        }
+    )
+
+
+ASSETS = [snapshot, *map(step_asset, STEPS), manifest]
+
+
+def _build_of(context: dg.AssetExecutionContext) -> "Build":
+    from playgraph_dagster.records import snapshots
+    from playgraph_dagster.records.build import Build
+
+    settings = RecordsSettings.load()
+    outputs = open_records(settings.location())
+    snapshot_id = _snapshot_of_run(context) or snapshots.newest_complete(outputs, utc_now())
+    if snapshot_id is None:
+        raise PlayGraphError(f"{outputs.location} has no snapshot. Materialize daily_snapshot.")
+    return Build(outputs, snapshots.describe(outputs, snapshot_id), settings)
+
+
+def _snapshot_of_run(context: dg.AssetExecutionContext) -> str | None:
+    """A run, and a retry of it, stays with one snapshot even if another run takes a newer one."""
+    run: dg.DagsterRun | None = context.run
+    while run:
+        events = context.instance.all_logs(run.run_id, dg.DagsterEventType.ASSET_MATERIALIZATION)
+        for event in reversed(events):
+            made = event.asset_materialization
+            if made and made.asset_key in {asset.key for asset in ASSETS}:
+                return str(made.metadata["snapshot"].value)
+        run = context.instance.get_run_by_id(run.parent_run_id) if run.parent_run_id else None
+    return None
