@@ -38,7 +38,8 @@ _SECONDS_BETWEEN_LOG_LINES = 10
 def checked_files(paths: Sequence[Path], knows: Callable[[str], bool]) -> list[DataFile]:
     files = [DataFile(path, knows) for path in paths]
     for file in files:
-        file.check()
+        if not file.check():
+            say(f"{file.name} holds no records.", style="yellow")
     return files
 
 
@@ -112,7 +113,7 @@ def _say_findings(load: "Load[Event]") -> None:
         say(f"{note.replace('_', ' ').capitalize()}: {count:,}", style="yellow")
     if conflicts := load.outcomes.conflicts:
         say(
-            f"Known records that disagree with the stored copy, which stands: {conflicts:,}",
+            f"Known records that disagree with another copy: {conflicts:,}",
             "yellow",
         )
         for example in load.outcomes.conflict_examples:

@@ -21,7 +21,7 @@ _QUOTED_LENGTH = 40
 _FLOAT_EXACT_BELOW = 2**53
 _LONGEST_NUMBER = 10**MAX_TEXT_LENGTH
 
-_SCIENTIFIC = re.compile(r"[0-9](?:[.,][0-9]+)?[Ee]\+[0-9]+")
+_SCIENTIFIC = re.compile(r"([0-9](?:[.,][0-9]{1,40})?)[Ee]\+([0-9]{1,3})")
 _POINT_OR_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
 _WRITTEN_WHOLE_NUMBER = re.compile(
     r"""(?P<sign>[+-]?)
@@ -179,6 +179,11 @@ def _as_whole_number(value: object) -> int | None:
 def _read_whole_number(text: str) -> int | None:
     if len(text) < 20 and text.isascii() and text.isdigit():
         return int(text)
+    if scientific := _SCIENTIFIC.fullmatch(text):
+        # A spreadsheet saves 1254 as 1.25E+03, so the digits shown must reach the units.
+        if int(scientific[2]) > len(scientific[1][2:]):
+            raise FieldError(f"may have been rounded: {quote(text)}. Write all of its digits")
+        return _as_whole_number(Decimal(text.replace(",", ".")))
     if _POINT_OR_THOUSANDS.fullmatch(text):
         raise FieldError(
             f"is ambiguous, as the point may mark decimals or thousands: {quote(text)}. "

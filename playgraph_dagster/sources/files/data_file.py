@@ -35,13 +35,13 @@ class DataFile:
         with self._translated_errors():
             self.size = path.stat().st_size
 
-    def check(self) -> None:
-        """Fail now, before anything is written, if the file is unreadable."""
+    def check(self) -> bool:
+        """Fail now, before anything is written, if the file is unreadable. False if it is empty."""
         records = self._read()
         first = list(islice(records, 1))
         if not self.path.is_file():
             self._begun = chain(first, records)  # A pipe cannot be read twice.
-            return
+            return bool(first)
         records.close()
         self.fraction_read = 0.0
         # Damage shows only in the checksum at the end, too late for wrong points already stored.
@@ -49,6 +49,7 @@ class DataFile:
             if raw.peek(2).startswith(_GZIP_MARK):
                 with gzip.GzipFile(fileobj=raw) as content:
                     content.seek(0, io.SEEK_END)
+        return bool(first)
 
     def __iter__(self) -> Iterator[Record | Rejection]:
         return self._begun or self._read()

@@ -62,15 +62,16 @@ class _Cursor:
 def read_values(text: IO[str], name: str) -> Iterator[tuple[str, object] | Rejection]:
     """Each value with its origin: `name:line`, or `name:line#2` for the second on that line."""
     cursor = _Cursor(text)
-    in_array = False
-    line = place = 0
+    in_array = expects_end = False
+    line = place = array_line = 0
     while True:
         cursor.skip(_BETWEEN_VALUES)
         ahead = cursor.peek(_WINDOW)
         if not ahead:
             break
         if ahead[0] == "]" if in_array else _OPENS_RECORDS.match(ahead):
-            in_array = not in_array
+            in_array = expects_end = not in_array
+            array_line = cursor.line
             cursor.advance(1)
             continue
         line, place = cursor.line, place + 1 if cursor.line == line else 1
@@ -83,11 +84,12 @@ def read_values(text: IO[str], name: str) -> Iterator[tuple[str, object] | Rejec
             yield Rejection(origin, f"{error}{_skip_broken_value(cursor, in_array)}")
             # The array's end may have gone with what was skipped.
             cursor.skip(_BETWEEN_VALUES)
-            in_array = in_array and bool(cursor.peek(1))
+            if line == array_line or not cursor.peek(1):
+                expects_end = False
         else:
             cursor.advance(len(source))
             yield Rejection(origin, NOT_UTF8) if has_bad_bytes(source) else (origin, value)
-    if in_array:
+    if expects_end:
         yield Rejection(f"{name}:{cursor.line}", "the file ends inside an array: it is cut short")
 
 

@@ -1,0 +1,108 @@
+import gzip
+import json
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from playgraph_dagster.play.parsing import parse
+from playgraph_dagster.play.settings import ParsingSettings
+from playgraph_dagster.sources.files import DataFile
+from playgraph_dagster.sources.sns import unwrap, wrap
+from tests.support.published import MILESTONE, NOW, without
+
+SPREADSHEET = (
+    "\ufeffMarch rewards\r\n\r\n"
+    "EVENT TYPE;User_Id;App ID;TRANS_UUID;Points;Timestamp\r\n"
+    "App Install;007;go;;;2026-02-27 08:00\r\n"
+    ";;;;;\r\n"
+    "Points Awarded;007;go;t1;50;2026-03-01 12:00\r\n"
+    "Points Awarded;007;go;t2;lots;2026-03-02 12:00\r\n"
+    "Streak;007;go;;;2026-03-02 12:00\r\n"
+    "Points Awarded;007;go;t3;7;2026-03-03 12:00\r\n"
+)
+
+
+def save_events(name, events):
+    Path(name).write_text("\n".join(map(json.dumps, events)))
+    return name
+
+
+def counts(result):
+    return [result.json[name] for name in ("written", "known", "ignored", "rejected")]
+
+
+def edges(graph):
+    records = graph.driver.execute_query(
+        "MATCH (u)-[r:PLAYS]->() RETURN u.user_id, r.times, r.total_points, r.avg_interval_days"
+    ).records
+    return [tuple(record) for record in records]
+
+
+def test_a_spreadsheet_is_written_but_for_its_bad_row_and_then_known(graph, cli):
+    Path("march.csv").write_bytes(SPREADSHEET.encode())
+    first, again = cli("ingest", "march.csv", "--json"), cli("ingest", "march.csv", "--json")
+    assert (first.exit_code, counts(first), counts(again)) == (1, [3, 0, 1, 1], [0, 3, 1, 1])
+    assert "march.csv:7: points is not a whole number" in first.stderr
+    assert edges(graph) == [("007", 2, 57, (4 + 4 / 24) / 2)]
+
+
+def test_totals_run_across_batches_and_files(graph, cli):
+    events = [MILESTONE | {"transactionId": f"t{n}"} for n in range(1200)]
+    files = save_events("a.jsonl", events[:900]), save_events("b.jsonl", events[600:])
+    result = cli("ingest", *files, "--json")
+    assert (result.exit_code, counts(result)) == (0, [1200, 300, 0, 0])
+    assert edges(graph) == [("u1", 1200, 60_000, 0.0)]
+
+
+def test_a_copy_that_disagrees_is_shown_and_the_first_stands(graph, cli):
+    result = cli("ingest", save_events("a.jsonl", [MILESTONE, MILESTONE | {"points": 999}]))
+    assert result.stdout.split() == ["written", "known", "ignored", "rejected", "1", "1", "0", "0"]
+    assert "disagree with another copy: 1" in result.stderr
+    assert "999" in result.stderr
+    assert edges(graph) == [("u1", 1, 50, 0.0)]
+
+
+def test_nothing_is_written_by_a_dry_run_or_while_a_later_file_is_unreadable(graph, cli):
+    good = save_events("a.jsonl", [MILESTONE] * 1500)
+    Path("b.jsonl.gz").write_bytes(gzip.compress(Path(good).read_bytes())[:-20])
+    assert cli("ingest", good, "--dry-run").exit_code == 0
+    assert cli("ingest", good, "b.jsonl.gz").exit_code == 2
+    assert edges(graph) == []
+
+
+def test_the_stream_reads_published_files_as_ingest_does(queues, cli):
+    Path("march.csv").write_bytes(SPREADSHEET.encode())
+    typed = {
+        "userId": 2**62 + 1,
+        "appName": "Café\x00\ufffe",
+        "points": Decimal("50.00"),
+        "timestamp": datetime(2026, 3, 1, 12, 0, 0, 123456, UTC),
+        "expiresAt": date(2026, 4, 1),
+        "platform": float("nan"),
+    }
+    pq.write_table(pa.Table.from_pylist([MILESTONE | typed]), "a.parquet")
+    untyped = json.dumps(without(MILESTONE, "eventType"))
+    Path("a.json").write_text(wrap(untyped, "POINTS_AWARDED", NOW).body)
+    names, settings = ("march.csv", "a.parquet", "a.json"), ParsingSettings()
+
+    result = cli("publish", *names, "--json")
+
+    assert (result.exit_code, result.json) == (0, {"sent": 7, "rejected": 0})
+    streamed = parse(map(unwrap, queues.main.receive(7, 60, 60)), settings, NOW)
+    files = (DataFile(Path(name), settings.matcher().knows) for name in names)
+    ingested = parse((record for file in files for record in file), settings, NOW)
+    assert len(streamed.events) == len(ingested.events) == 5
+    assert all(event in streamed.events for event in ingested.events)
+    assert streamed.outcomes == ingested.outcomes
+
+
+def test_what_cannot_be_published_is_reported_and_the_rest_is_sent(queues, cli):
+    oversized = MILESTONE | {"note": "x" * 1_100_000}
+    Path("a.jsonl").write_text(f"{{oops\n{json.dumps(oversized)}\n{json.dumps(MILESTONE)}\n")
+    result = cli("publish", "a.jsonl", "--json")
+    assert (result.exit_code, result.json) == (1, {"sent": 1, "rejected": 2})
+    assert [line[:10] for line in result.stderr.splitlines()] == ["a.jsonl:1:", "a.jsonl:2:"]
+    assert [json.loads(message.body) for message in queues.main.receive(1, 60, 60)] == [MILESTONE]
