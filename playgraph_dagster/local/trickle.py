@@ -10,16 +10,18 @@ WAVE_SECONDS = 10
 MINUTES = 10
 
 _PLAYERS = 300
+# The second is that of the local warehouse's players, whom a backfill brings in.
+_MADE_UP_PREFIXES = [traffic.USER_PREFIX, "history-"]
 
 
 def holds_own_data(graph: Graph, queue: Queue) -> bool:
     """Whether someone has put their own users in the graph, or their own events in the queue."""
-    [kinds] = graph.read("local/user_kinds", prefix=traffic.USER_PREFIX)
+    [kinds] = graph.read("local/user_kinds", prefixes=_MADE_UP_PREFIXES)
     return kinds["has_other_users"] or (not kinds["has_demo_users"] and queue.depth().total > 0)
 
 
 def has_own_users(graph: Graph) -> bool:
-    return bool(graph.read("local/user_kinds", prefix=traffic.USER_PREFIX)[0]["has_other_users"])
+    return bool(graph.read("local/user_kinds", prefixes=_MADE_UP_PREFIXES)[0]["has_other_users"])
 
 
 def waves() -> list[list[traffic.Post]]:

@@ -15,6 +15,7 @@ def test_made_up_events_are_welcome_only_among_their_own_kind(graph, queues):
     queues.main.send([Message("{}")])
     assert trickle.holds_own_data(graph, queues.main)
     add_user(graph, traffic.FEATURED_USER)
+    add_user(graph, "history-001")
     assert not trickle.holds_own_data(graph, queues.main)
     assert not trickle.has_own_users(graph)
     add_user(graph, "u1")
