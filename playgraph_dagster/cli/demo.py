@@ -2,13 +2,13 @@
 
 import typer
 
-from playgraph_dagster.cli import demo_play
+from playgraph_dagster.cli import demo_play, demo_purchases
 from playgraph_dagster.cli.app import app
 from playgraph_dagster.cli.output import SOME_FAILED, print_rows, say
 from playgraph_dagster.cli.signals import ending_like_ctrl_c
 
 # Each prints its part of the story, and returns the totals that prove it right.
-CHAPTERS = (demo_play.chapter,)
+CHAPTERS = (demo_play.chapter, demo_purchases.chapter)
 OPTIONAL_SERVERS: tuple[str, ...] = ()
 
 

@@ -78,7 +78,11 @@ def print_answer(
     answer: "Answer[Any]", *, as_json: bool = False, as_csv: bool = False, title: str = ""
 ) -> None:
     print_rows([asdict(row) for row in answer.rows], as_json=as_json, as_csv=as_csv, title=title)
+    say_what_is_missing(answer)
+
+
+def say_what_is_missing(answer: "Answer[Any]") -> None:
     if answer.unknown:
         say(answer.unknown, style="yellow")
     if answer.is_cut:
-        say(f"Cut at the limit of {len(answer.rows):,}. Raise --limit for more.", style="yellow")
+        say("The limit cut this result. Raise --limit for more.", style="yellow")

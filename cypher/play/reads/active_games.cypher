@@ -5,7 +5,8 @@
 // Result: user_id, app_id, app_name, platform, times, total_points, play_engagement, last,
 //   expires_at, days_remaining (whole days), expiry_unknown.
 CYPHER 5
-MATCH (:User {user_id: $user_id})-[r:PLAYS]->(g:Game)
+MATCH (u:User {user_id: $user_id})-[r:PLAYS]->(g:Game)
+USING INDEX SEEK u:User(user_id)
 WITH g, properties(r) AS r
 WITH g, r, r.timestamps[-1] AS last, size(r.timestamps) - 1 AS gaps
 WHERE r.valid_at <= $now

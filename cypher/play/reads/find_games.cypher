@@ -3,12 +3,10 @@
 // Result: app_id, in order.
 CYPHER 5
 OPTIONAL MATCH (by_id:Game {app_id: $game})
-CALL {
-  WITH by_id
+CALL (by_id) {
   WITH by_id WHERE by_id IS NOT NULL
   RETURN by_id AS g
   UNION
-  WITH by_id
   WITH by_id WHERE by_id IS NULL
   MATCH (g:Game)
   WHERE toLower(normalize(g.app_name)) = toLower(normalize($game))

@@ -6,7 +6,8 @@
 //   total_points, play_engagement, avg_interval_days, first, last, install_date, expires_at,
 //   completed_at, invalid_at.
 CYPHER 5
-MATCH (:User {user_id: $user_id})-[r:PLAYS]->(g:Game)
+MATCH (u:User {user_id: $user_id})-[r:PLAYS]->(g:Game)
+USING INDEX SEEK u:User(user_id)
 WITH g, properties(r) AS r
 WITH g, r, r.timestamps[-1] AS last, size(r.timestamps) - 1 AS gaps
 // An event may be stamped up to a day ahead of the clock.

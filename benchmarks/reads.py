@@ -1,0 +1,139 @@
+"""Latency of every read on a large, skewed graph: `python -m benchmarks.reads`."""
+
+import argparse
+import random
+import statistics
+import time
+from contextlib import contextmanager
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+from benchmarks import large_graph
+from playgraph_dagster.clock import utc_now
+from playgraph_dagster.graph.client import Graph
+from playgraph_dagster.graph.reading import ReadOptions
+from playgraph_dagster.insights import reads as insights
+from playgraph_dagster.local.isolation import isolated
+from playgraph_dagster.local.settings import LocalSettings
+from playgraph_dagster.local.stack import LocalStack, idle_stack
+from playgraph_dagster.play import reads as play
+
+SETTINGS = {"neo4j_heap_mb": 2048, "neo4j_page_cache_mb": 3072}
+# From the largest down, through the sizes at which the reads change route.
+RANKS = (0, 1, 2, 3, 4, 5, 6, 8, 12, 40)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--edges", type=int, default=1_000_000, help="Of each kind.")
+    parser.add_argument("--users", type=int, default=500, help="Calls of each per-user read.")
+    parser.add_argument("--rounds", type=int, default=3, help="Tens of calls of each other read.")
+    parser.add_argument("--keep", type=Path, help="Build the graph in this folder, or reuse it.")
+    arguments = parser.parse_args()
+    with built_graph(arguments.edges, arguments.keep) as (graph, now):
+        options = ReadOptions(now, timeout_seconds=600)
+        print("| read | calls | p50 ms | p95 ms | slowest ms |\n|---|--:|--:|--:|--:|")
+        time_per_user_reads(graph, options, arguments.users)
+        time_other_reads(graph, options, arguments.rounds)
+        compare_with_exact(graph, options)
+        check_totals(graph, options, arguments.edges)
+
+
+@contextmanager
+def built_graph(edges, keep):
+    with isolated(), idle_stack(settings := LocalSettings(**SETTINGS)) as throwaway:
+        stack = LocalStack(keep, settings) if keep else throwaway
+        server, built_at = stack["neo4j"], stack.home / "built_at"
+        server.start()
+        try:
+            with Graph(server.connection()) as graph:
+                if not built_at.exists():
+                    now = utc_now()
+                    large_graph.build(graph, edges, now)
+                    built_at.write_text(now.isoformat())
+                # Community Edition does not warm its page cache.
+                graph.driver.execute_query(
+                    "MATCH ()-[r]->() RETURN sum(size(properties(r).timestamps))"
+                )
+                yield graph, datetime.fromisoformat(built_at.read_text())
+        finally:
+            server.stop()
+
+
+def time_per_user_reads(graph, options, count):
+    """Random players, and one in ten from those who have an archive."""
+
+    def some(query, wanted):
+        return random.Random(2).choices(graph.driver.execute_query(query).records[0][0], k=wanted)
+
+    users = some("MATCH (u:User) WHERE (u)-[:PLAYS]->() RETURN collect(u.user_id)", 2 * count)
+    users[::10] = some("MATCH (a:ArchivedMilestone) RETURN collect(a.user_id)", len(users[::10]))
+    for read in (play.play_graph, play.active_games, play.as_of, insights.profile):
+        calls = [partial(read, graph, user, options) for user in users]
+        report(read, warm_up=calls[:count], timed=calls[count:])
+
+
+def time_other_reads(graph, options, rounds):
+    names = [f"Game {rank}" for rank in RANKS]
+    pairs = [(name, f"Store {rank}") for name in names for rank in (0, 1, 2, 3, 6, 40)]
+    for read, questions in (
+        (play.games, [(None,)] * 10 * rounds),
+        (play.top_players, [(name,) for name in names] * rounds),
+        (insights.overlap, pairs),
+        (insights.also_buy, [(name,) for name in names] * rounds),
+        (insights.high_engagement, [()] * 10 * rounds),
+        (insights.repurchase_candidates, [()] * 10 * rounds),
+    ):
+        calls = [partial(read, graph, *question, options) for question in questions]
+        report(read, warm_up=calls[:10], timed=calls)
+
+
+def report(read, warm_up, timed):
+    for call in warm_up:
+        call()
+    times = [1000 * timing(call)[0] for call in timed]
+    cuts = statistics.quantiles(times, n=20, method="inclusive")
+    name = read.__name__.replace("_", "-")
+    print(f"| `{name}` | {len(times)} | {cuts[9]:.1f} | {cuts[18]:.1f} | {max(times):.1f} |")
+
+
+def timing(call):
+    started = time.perf_counter()
+    answer = call()
+    return time.perf_counter() - started, answer
+
+
+def compare_with_exact(graph, options):
+    """What the samples cost in truth."""
+    for read in (insights.high_engagement, insights.repurchase_candidates):
+        seconds, exact = timing(partial(read, graph, options, exact=True))
+        found = {(row.user_id, row.product_id) for row in read(graph, options).rows}
+        hits = [(row.user_id, row.product_id) in found for row in exact.rows]
+        print(
+            f"{read.__name__}: exact in {seconds:.1f} s; "
+            f"the sample has {sum(hits)} of its {len(hits)} rows"
+        )
+    planted = f"Item {large_graph.PLANTED_PRODUCT}"
+    for exact in (False, True):
+        game = f"Game {large_graph.PLANTED_GAME}"
+        seconds, answer = timing(partial(insights.also_buy, graph, game, options, exact=exact))
+        rank, row = next((n, row) for n, row in enumerate(answer.rows, 1) if row.name == planted)
+        print(
+            f"also_buy, exact={exact}: {seconds:.1f} s; "
+            f"the planted product is row {rank}, lift {row.lift:.2f}"
+        )
+
+
+def check_totals(graph, options, edges):
+    games = play.games(graph, None, ReadOptions(options.now, limit=large_graph.GAMES)).rows
+    (purchased,) = graph.driver.execute_query("MATCH ()-[r:PURCHASED]->() RETURN count(r)").records[
+        0
+    ]
+    assert sum(game.players for game in games) == purchased == edges
+    top_five = sum(game.players for game in games[:5]) / edges
+    print(f"{edges:,} edges of each kind; five games hold {top_five:.0%} of PLAYS")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,120 @@
+// One user in both domains: what they played, bought and visited within the lookback, the latest
+// first, and their categories and communities of all time. Scores and status are those of $now.
+// Parameters: $user_id; $now; $lookback_days; $limit, which holds for each list.
+// Result: no row for an unknown user, else user_id, timezone, and the lists
+//   games {app_id, app_name, platform, status, times, total_points, play_engagement, last},
+//   products {product_id, name, brand, category, times, repurchase_likelihood, last},
+//   retailers {retailer_id, name, frequency, last_visit}, categories {name, purchase_count},
+//   communities {community_id, name}.
+CYPHER 5
+MATCH (u:User {user_id: $user_id})
+USING INDEX SEEK u:User(user_id)
+WITH collect(u) AS copies, max(u.timezone) AS timezone
+WHERE copies <> []
+WITH copies, timezone, $now - duration({days: $lookback_days}) AS since
+CALL (copies, since) {
+  UNWIND copies AS u
+  MATCH (u)-[r:PLAYS]->(g)
+  WITH r, g, r.timestamps AS t
+  WHERE t[-1] >= since AND r.first <= $now + duration({days: 1})
+  WITH r, g, t[-1] AS last,
+       CASE WHEN size(t) < 2 THEN 0.0 WHEN t[-1] >= $now THEN 1.0
+         ELSE 1 / (1 + ($now.epochMillis - t[-1].epochMillis)
+           / (toFloat(t[-1].epochMillis - t[0].epochMillis) / (size(t) - 1) + 86400000))
+       END AS play_engagement
+  ORDER BY last DESC, g.app_id
+  LIMIT $limit
+  RETURN collect(g {
+    .app_id, .app_name, .platform, play_engagement, last,
+    times: r.times, total_points: r.total_points,
+    status: CASE
+      WHEN r.completed_at <= $now THEN 'completed'
+      WHEN r.expires_at <= $now THEN 'expired'
+      ELSE 'active'
+    END
+  }) AS games
+}
+CALL (copies, since) {
+  UNWIND copies AS u
+  MATCH (u)-[r:PURCHASED]->(p)
+  WITH r, p, p.product_id AS id
+  // An unmigrated id is base64 of a UUID's bytes or text. Twins come out as the same product_id.
+  WITH r, p, id,
+       CASE WHEN id =~ '[A-Za-z0-9+/_-]{21}([AQgw]|[A-Za-z0-9+/_-]{22,27})=*'
+         THEN [c IN split(replace(replace(replace(id, '=', ''), '-', '+'), '_', '/'), '') |
+           size(split('ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/', c)[0])]
+         ELSE []
+       END AS digits
+  WITH r, p, id, '0123456789abcdef' AS x,
+       [i IN range(0, size(digits) * 3 / 4 - 1) |
+         (digits[i * 4 / 3] * 64 + digits[i * 4 / 3 + 1]) / [16, 4, 1][i % 3] % 256] AS bytes
+  WITH r, p, id,
+       CASE WHEN bytes = [] THEN toLower(replace(id, '-', '')) ELSE reduce(s = '', b IN bytes | s + CASE
+         WHEN size(bytes) = 16 THEN substring(x, b / 16, 1) + substring(x, b % 16, 1)
+         WHEN b = 45 THEN ''
+         WHEN 48 <= b <= 57 THEN substring(x, b - 48, 1)
+         WHEN 65 <= b <= 70 OR 97 <= b <= 102 THEN substring(x, b % 32 + 9, 1)
+         ELSE '?'
+       END) END AS hex
+  WITH r, p,
+       CASE WHEN hex =~ '[0-9a-f]{32}'
+         THEN left(hex, 8) + '-' + substring(hex, 8, 4) + '-' + substring(hex, 12, 4) + '-'
+              + substring(hex, 16, 4) + '-' + right(hex, 12)
+         ELSE id
+       END AS product_id
+  ORDER BY p.category = 'UNCATEGORIZED', p.category, p.name STARTS WITH 'Product ', p.name
+  WITH product_id, head(collect(p)) AS p, collect(r) AS edges, max(r.last) AS last
+  WHERE last >= since
+  // Twins and copies hold one history between them, in which a receipt counts once.
+  CALL (edges) {
+    UNWIND CASE WHEN size(edges) > 1 THEN edges ELSE [] END AS r
+    WITH r.receipt_ids AS receipt_ids, r.timestamps AS timestamps
+    UNWIND range(0, size(receipt_ids) - 1) AS i
+    RETURN count(*) - count(DISTINCT receipt_ids[i]) AS repeats, min(timestamps[i]) AS first,
+           count(DISTINCT receipt_ids[i]) AS listed
+  }
+  WITH product_id, p, last, reduce(n = -repeats, r IN edges | n + r.times) AS times,
+       CASE WHEN listed > 1
+         THEN (last.epochMillis - first.epochMillis) / 86400000.0 / (listed - 1)
+         ELSE edges[0].avg_interval_days
+       END AS interval_days
+  WITH product_id, p, last, times,
+       CASE WHEN last >= $now THEN 1.0
+         ELSE 1 / (1 + ($now.epochMillis - last.epochMillis) / 86400000.0 / (interval_days + 1))
+       END AS likelihood
+  ORDER BY last DESC, product_id
+  LIMIT $limit
+  RETURN collect(p {
+    product_id, .name, .brand, .category, times, last,
+    repurchase_likelihood: CASE WHEN times < 2 THEN 0.0 ELSE likelihood END
+  }) AS products
+}
+CALL (copies, since) {
+  UNWIND copies AS u
+  MATCH (u)-[s:SHOPS_AT]->(t)
+  WHERE s.last_visit >= since
+  WITH t.retailer_id AS retailer_id, max(t.name) AS name, max(s.frequency) AS frequency,
+       max(s.last_visit) AS last_visit
+  ORDER BY last_visit DESC, retailer_id
+  LIMIT $limit
+  RETURN collect({
+    retailer_id: retailer_id, name: name, frequency: frequency, last_visit: last_visit
+  }) AS retailers
+}
+CALL (copies) {
+  UNWIND copies AS u
+  MATCH (u)-[s:SHOPS_IN]->(c)
+  WITH c.name AS name, max(s.purchase_count) AS purchase_count
+  ORDER BY purchase_count DESC, name
+  LIMIT $limit
+  RETURN collect({name: name, purchase_count: purchase_count}) AS categories
+}
+CALL (copies) {
+  UNWIND copies AS u
+  MATCH (u)-[:MEMBER_OF]->(m)
+  WITH m.community_id AS community_id, max(m.name) AS name
+  ORDER BY community_id
+  LIMIT $limit
+  RETURN collect({community_id: community_id, name: name}) AS communities
+}
+RETURN $user_id AS user_id, timezone, games, products, retailers, categories, communities

@@ -1,0 +1,1 @@
+"""The questions that span buying and playing."""

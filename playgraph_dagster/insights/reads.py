@@ -1,0 +1,108 @@
+"""Each read is a file in `cypher/insights/`, which says what it means.
+
+They rely on nothing that only our purchase writer stores, so they also work on another's graph.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from playgraph_dagster.graph.client import Graph
+from playgraph_dagster.graph.reading import Answer, ReadOptions, ask, ask_about_user, fetch
+from playgraph_dagster.insights import rows
+from playgraph_dagster.play.reads import find_games, unknown_game
+
+KINDS: Sequence[rows.Kind] = ("product", "category")
+
+# Three reads rank by something that no index holds. These bound their work unless `exact` is set.
+SHOPPERS_SAMPLED = 700
+ENGAGEMENT_PURCHASES_SAMPLED = 4_000
+REPEAT_PURCHASES_SAMPLED = 10_000
+_PURCHASES_SAMPLED_PER_ROW = 20
+
+_PROFILE_LISTS = {
+    "games": rows.ProfileGame,
+    "products": rows.ProfileProduct,
+    "retailers": rows.ProfileRetailer,
+    "categories": rows.ProfileCategory,
+    "communities": rows.ProfileCommunity,
+}
+
+
+def overlap(
+    graph: Graph, game: str, retailer: str, options: ReadOptions, *, after: str = ""
+) -> Answer[rows.UserOverlap]:
+    """The game's players who shop at the retailer, by id. `after` continues a cut answer."""
+    if not (app_ids := find_games(graph, game, options)):
+        return unknown_game(game)
+    if not (found := fetch(graph, "insights/find_retailers", options, retailer=retailer)):
+        return Answer([], unknown=f"No retailer has the id or name {retailer!r}.")
+    return ask(
+        graph,
+        "insights/overlap",
+        rows.UserOverlap,
+        options,
+        app_ids=app_ids,
+        retailer_ids=[row["retailer_id"] for row in found],
+        after=after,
+    )
+
+
+def also_buy(
+    graph: Graph,
+    game: str,
+    options: ReadOptions,
+    *,
+    kinds: Sequence[rows.Kind] = KINDS,
+    min_support: int | None = None,
+    exact: bool = False,
+) -> Answer[rows.Preference]:
+    """What the game's players buy more than other shoppers do, by lift."""
+    if not (app_ids := find_games(graph, game, options)):
+        return unknown_game(game)
+    return ask(
+        graph,
+        "insights/also_buy",
+        rows.Preference,
+        options,
+        app_ids=app_ids,
+        kinds=list(kinds),
+        min_support=min_support,
+        sample=None if exact else SHOPPERS_SAMPLED,
+    )
+
+
+def high_engagement(
+    graph: Graph, options: ReadOptions, *, threshold: float = 0.5, exact: bool = False
+) -> Answer[rows.EngagedUser]:
+    """Users with an open offer who score above the threshold in both domains."""
+    sample = None if exact else _purchases_to_sample(ENGAGEMENT_PURCHASES_SAMPLED, options)
+    statement = "insights/high_engagement"
+    return ask(graph, statement, rows.EngagedUser, options, threshold=threshold, sample=sample)
+
+
+def repurchase_candidates(
+    graph: Graph, options: ReadOptions, *, exact: bool = False
+) -> Answer[rows.RepurchaseCandidate]:
+    """Who is likely to buy what again, with their Play engagement."""
+    sample = None if exact else _purchases_to_sample(REPEAT_PURCHASES_SAMPLED, options)
+    statement = "insights/repurchase_candidates"
+    return ask(graph, statement, rows.RepurchaseCandidate, options, sample=sample)
+
+
+def profile(graph: Graph, user_id: str, options: ReadOptions) -> Answer[rows.Profile]:
+    """One row for the user. The limit holds for each of its lists."""
+    answer: Answer[Any] = ask_about_user(graph, "insights/profile", dict, options, user_id)
+    if not answer.rows:
+        return answer
+    (row,) = answer.rows
+    lists = {
+        name: [item_type(**item) for item in row[name][: options.limit]]
+        for name, item_type in _PROFILE_LISTS.items()
+    }
+    is_cut = any(len(row[name]) > options.limit for name in lists)
+    return replace(answer, rows=[rows.Profile(**row | lists)], is_cut=is_cut)
+
+
+def _purchases_to_sample(least: int, options: ReadOptions) -> int:
+    return max(least, _PURCHASES_SAMPLED_PER_ROW * options.limit)

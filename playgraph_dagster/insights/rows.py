@@ -1,0 +1,126 @@
+"""What the cross-domain reads answer with. The fields are the statements' columns."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from playgraph_dagster.play.reads import Status
+
+Kind = Literal["product", "category"]
+
+
+@dataclass(frozen=True)
+class UserOverlap:
+    user_id: str
+    app_id: str
+    app_name: str | None
+    play_engagement: float
+    last: datetime
+    total_points: int
+    times: int
+    retailer_id: str
+    frequency: int
+    last_visit: datetime
+
+
+@dataclass(frozen=True)
+class Preference:
+    kind: Kind
+    product_id: str | None
+    name: str | None
+    brand: str | None
+    category: str | None
+    lift: float
+    lift_at_least: float
+    support: int
+    players: int
+    other_support: int
+    other_shoppers: int
+    is_sample: bool
+
+
+@dataclass(frozen=True)
+class EngagedUser:
+    user_id: str
+    app_id: str
+    app_name: str | None
+    play_engagement: float
+    total_points: int
+    expires_at: datetime | None
+    product_id: str
+    name: str | None
+    repurchase_likelihood: float
+    is_sample: bool
+
+
+@dataclass(frozen=True)
+class RepurchaseCandidate:
+    user_id: str
+    timezone: str | None
+    product_id: str
+    name: str | None
+    brand: str | None
+    category: str
+    times: int
+    avg_interval_days: float
+    last: datetime
+    repurchase_likelihood: float
+    play_engagement: float | None
+    app_id: str | None
+    app_name: str | None
+    is_sample: bool
+    timestamps: list[datetime]
+
+
+@dataclass(frozen=True)
+class ProfileGame:
+    app_id: str
+    app_name: str | None
+    platform: str | None
+    status: Status
+    times: int
+    total_points: int
+    play_engagement: float
+    last: datetime
+
+
+@dataclass(frozen=True)
+class ProfileProduct:
+    product_id: str
+    name: str | None
+    brand: str | None
+    category: str | None
+    times: int
+    repurchase_likelihood: float
+    last: datetime
+
+
+@dataclass(frozen=True)
+class ProfileRetailer:
+    retailer_id: str
+    name: str | None
+    frequency: int
+    last_visit: datetime
+
+
+@dataclass(frozen=True)
+class ProfileCategory:
+    name: str | None
+    purchase_count: int
+
+
+@dataclass(frozen=True)
+class ProfileCommunity:
+    community_id: str
+    name: str | None
+
+
+@dataclass(frozen=True)
+class Profile:
+    user_id: str
+    timezone: str | None
+    games: list[ProfileGame]
+    products: list[ProfileProduct]
+    retailers: list[ProfileRetailer]
+    categories: list[ProfileCategory]
+    communities: list[ProfileCommunity]

@@ -1,0 +1,57 @@
+"""Made-up receipts, with one preference planted in them for a cross-domain read to find."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from random import Random
+from uuid import NAMESPACE_URL, uuid5
+
+from playgraph_dagster.clock import DAY_MS, to_ms
+from playgraph_dagster.purchases.line_items import LineItem
+
+FAVOURITE = ("Cold Brew Coffee", "Drinks")
+
+_SHELF = (
+    ("Orange Juice", "Drinks"),
+    ("Sparkling Water", "Drinks"),
+    ("Whole Milk", "Dairy"),
+    ("Greek Yogurt", "Dairy"),
+    ("Sourdough", "Bakery"),
+    ("Bagels", "Bakery"),
+    ("Salmon Fillet", "Meat & Seafood"),
+    ("Chicken Thighs", "Meat & Seafood"),
+    ("Tortilla Chips", "Snacks"),
+    ("Trail Mix", "Snacks"),
+    ("Dish Soap", "Household"),
+    ("Paper Towels", "Household"),
+)
+_STORES = ("Corner Market", "Valley Grocer", "Depot Club")
+_SHARE_OF_FANS = 0.8
+_SHARE_OF_OTHERS = 0.12
+
+
+def generate(
+    seed: int, now: datetime, shoppers: Sequence[str], fans: Collection[str]
+) -> list[LineItem]:
+    """Everyone buys from one shelf alike, but `fans` are far likelier to add the favourite."""
+    random = Random(seed)
+    items = []
+    for user_id in shoppers:
+        likes_it = random.random() < (_SHARE_OF_FANS if user_id in fans else _SHARE_OF_OTHERS)
+        for receipt in range(random.randint(2, 4)):
+            at_ms = to_ms(now) - random.randrange(60 * DAY_MS)
+            store = random.choice(_STORES)
+            basket = random.sample(_SHELF, 3) + ([FAVOURITE] if likes_it else [])
+            items += [
+                LineItem(
+                    user_id,
+                    f"{user_id}-receipt-{receipt}",
+                    str(uuid5(NAMESPACE_URL, name)),
+                    at_ms,
+                    store_name=store,
+                    name=name,
+                    brand="Example Foods",
+                    category=category,
+                )
+                for name, category in basket
+            ]
+    return items
