@@ -10,9 +10,10 @@ import typer
 
 from playgraph_dagster.cli.app import app
 from playgraph_dagster.cli.connections import fall_back_on_local, open_graph, open_queues
+from playgraph_dagster.cli.doctor import expects_a_queue
 from playgraph_dagster.cli.output import SOME_FAILED, AsJson, print_json, print_rows, say
 from playgraph_dagster.clock import utc_now
-from playgraph_dagster.settings import HomeSettings, Neo4jSettings, QueueSettings
+from playgraph_dagster.settings import HomeSettings
 
 if TYPE_CHECKING:
     from playgraph_dagster.operations.health import Health
@@ -25,13 +26,12 @@ def status(as_json: AsJson = False) -> None:
     from playgraph_dagster.operations.health import measure
     from playgraph_dagster.operations.settings import HealthLimits
 
-    has_queue = QueueSettings.load().queue_url or not Neo4jSettings.load().uri
     fall_back_on_local("neo4j", "NEO4J_URI")
     history = _history()
     with ExitStack() as connections:
         health = measure(
             lambda: connections.enter_context(open_graph()),
-            cache(open_queues) if has_queue else None,
+            cache(open_queues) if expects_a_queue() else None,
             history,
             HealthLimits.load(),
             utc_now(),

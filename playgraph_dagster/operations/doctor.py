@@ -1,36 +1,16 @@
 """Tries the services that the stream needs. No message is received, and no alert is sent."""
 
 import json
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal
 
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.graph import schema
 from playgraph_dagster.graph.client import Graph
+from playgraph_dagster.operations.findings import Finding, not_set
 from playgraph_dagster.operations.provision_plan import RECEIVE_LIMIT, RETENTION_SECONDS
 from playgraph_dagster.operations.settings import AlertSettings
 from playgraph_dagster.sources import aws
 from playgraph_dagster.sources.sqs import Queue
 from playgraph_dagster.storage.staging import Staging, StagingSettings
-
-
-@dataclass(frozen=True)
-class Finding:
-    state: Literal["ok", "warning", "failed", "not set"]
-    detail: str
-
-
-def attempt(probe: Callable[[], Finding]) -> Finding:
-    """One service's failure must not hide the state of the next."""
-    try:
-        return probe()
-    except (PlayGraphError, OSError) as error:
-        return Finding("failed", str(error))
-
-
-def not_set(variable: str) -> Finding:
-    return Finding("not set", f"{variable} turns it on.")
 
 
 def try_graph(graph: Graph) -> Finding:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from datetime import datetime, timedelta
 from itertools import accumulate
 
@@ -10,6 +10,7 @@ from playgraph_dagster.graph.client import Graph
 from playgraph_dagster.graph.reading import ReadOptions
 from playgraph_dagster.ingestion.stream_report import percentile
 from playgraph_dagster.play import reads
+from playgraph_dagster.play.size import size_of
 from playgraph_dagster.sources import aws
 from playgraph_dagster.sources.sqs import Queue
 
@@ -84,7 +85,8 @@ def stream(history: History) -> Figures:
 
 
 def graph_size(graph: Graph, history: History) -> Figures:
-    [size] = graph.read("health/size")
+    size = asdict(size_of(graph))
+    size["plays_edges"] = size.pop("edges")
     if "plays_edges" in history.earlier and history.seconds_since_earlier > 0:
         growth = size["plays_edges"] - history.earlier["plays_edges"]
         size["plays_edges_lost"] = max(0, -growth)

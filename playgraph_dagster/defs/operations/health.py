@@ -3,9 +3,10 @@
 import dagster as dg
 
 from playgraph_dagster.clock import utc_now
-from playgraph_dagster.defs.operations.history import PIPELINE_HEALTH, PLAY_STREAM, read_history
-from playgraph_dagster.defs.operations.schedules import UPKEEP_TAGS, one_at_a_time
+from playgraph_dagster.defs.operations.history import PIPELINE_HEALTH, read_history
+from playgraph_dagster.defs.play.stream_reports import PLAY_STREAM
 from playgraph_dagster.defs.resources import Neo4jResource, SqsResource
+from playgraph_dagster.defs.upkeep import upkeep_schedule, upkeep_tags
 from playgraph_dagster.operations import health
 from playgraph_dagster.operations.readings import WINDOW
 from playgraph_dagster.operations.settings import HealthLimits
@@ -56,11 +57,13 @@ health_job = dg.define_asset_job(
     "health_job",
     selection=[pipeline_health],
     description="Reads the pipeline's health.",
-    run_tags={**UPKEEP_TAGS, "dagster/max_runtime": "240", "dagster/priority": "5"},
+    run_tags={**upkeep_tags(WINDOW), "dagster/priority": "5"},
 )
 
 
 def definitions() -> dg.Definitions:
     minutes = WINDOW.seconds // 60
-    schedule = one_at_a_time(health_job.name, f"*/{minutes} * * * *", "Reads the health.")
+    schedule = upkeep_schedule(
+        "health_schedule", health_job, f"*/{minutes} * * * *", "Reads the health."
+    )
     return dg.Definitions(assets=[pipeline_health], jobs=[health_job], schedules=[schedule])

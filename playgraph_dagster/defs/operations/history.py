@@ -5,10 +5,10 @@ from pathlib import Path
 
 import dagster as dg
 
+from playgraph_dagster.defs.play.stream_reports import PLAY_STREAM
 from playgraph_dagster.operations.readings import WINDOW, History
 
 PIPELINE_HEALTH = dg.AssetKey("pipeline_health")
-PLAY_STREAM = dg.AssetKey("play_stream")
 
 _MOST_REPORTS = 1_000
 

@@ -6,8 +6,8 @@ import dagster as dg
 
 from playgraph_dagster.clock import utc_now
 from playgraph_dagster.defs.operations import pruning
-from playgraph_dagster.defs.operations.schedules import UPKEEP_TAGS, one_at_a_time
 from playgraph_dagster.defs.resources import StagingResource
+from playgraph_dagster.defs.upkeep import upkeep_schedule, upkeep_tags
 from playgraph_dagster.operations.settings import HousekeepingSettings
 
 # SQS hides a message for twelve hours at most, so by now any batch has been delivered again.
@@ -30,7 +30,7 @@ def prune_staged_batches(staging: StagingResource) -> dg.Output[None]:
     return dg.Output(None, metadata={"batches": staging.client.prune(_BATCH_ABANDONED_AFTER)})
 
 
-@dg.job(run_tags=UPKEEP_TAGS)
+@dg.job(run_tags=upkeep_tags(timedelta(hours=1)))
 def housekeeping_job() -> None:
     """Prunes old runs and staged batches. A backfill's runs stay."""
     prune_runs()
@@ -38,5 +38,7 @@ def housekeeping_job() -> None:
 
 
 def definitions() -> dg.Definitions:
-    schedule = one_at_a_time(housekeeping_job.name, "7,37 * * * *", "Prunes twice an hour.")
+    schedule = upkeep_schedule(
+        "housekeeping_schedule", housekeeping_job, "7,37 * * * *", "Prunes twice an hour."
+    )
     return dg.Definitions(jobs=[housekeeping_job], schedules=[schedule])

@@ -2,9 +2,11 @@ import json
 import os
 
 from playgraph_dagster.operations import doctor
+from playgraph_dagster.operations.findings import attempt
 from playgraph_dagster.sources.messages import Message
 from tests.support.aws import mocked_aws
 from tests.support.existing_graph import create_plain_indexes
+from tests.support.warehouse import new_tables
 
 
 def findings(result):
@@ -54,7 +56,16 @@ def test_every_fault_is_named_with_its_fix(bare_graph, queues, cli, tmp_path):
 def test_an_alert_topic_must_exist_and_have_a_listener(monkeypatch):
     with mocked_aws(monkeypatch) as aws:
         os.environ["PLAYGRAPH_ALERT_TOPIC_ARN"] = "arn:aws:sns:us-east-1:123456789012:alerts"
-        assert doctor.attempt(doctor.try_alert_topic).state == "failed"
+        assert attempt(doctor.try_alert_topic).state == "failed"
 
         aws.client("sns").create_topic(Name="alerts")
-        assert "Nobody hears" in doctor.attempt(doctor.try_alert_topic).detail
+        assert "Nobody hears" in attempt(doctor.try_alert_topic).detail
+
+
+def test_the_warehouse_must_have_the_tables_of_a_backfill(session_stack, cli):
+    session_stack["warehouse"].start()
+    with new_tables(session_stack["warehouse"]):
+        assert findings(cli("doctor", "--json"))["Snowflake"][0] == "ok"
+
+        os.environ["PLAYGRAPH_BACKFILL_INSTALLS_COLUMNS"] = '{"NO_SUCH": "userId"}'
+        assert "no column NO_SUCH" in findings(cli("doctor", "--json"))["Snowflake"][1]
