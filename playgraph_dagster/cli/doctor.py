@@ -97,6 +97,19 @@ def _warehouse() -> Finding:
     return Finding("ok", f"{' and '.join(tables)} have the columns that a backfill needs.")
 
 
+@tries("records output")
+def _records_output() -> Finding:
+    from playgraph_dagster.records.layout import SCRATCH, open_records
+    from playgraph_dagster.records.settings import RecordsSettings
+
+    if (location := RecordsSettings.load().records_out) is None:
+        return not_set(RecordsSettings.variable("records_out"))
+    outputs, path = open_records(location), f"{SCRATCH}/doctor"
+    outputs.write(path, b"")
+    outputs.delete([path])
+    return Finding("ok", f"{outputs.location} takes a file.")
+
+
 def expects_a_queue() -> bool:
     """A real graph may be fed by files alone, but the local stack always has a queue."""
     queues, uri = QueueSettings.load(), Neo4jSettings.load().uri

@@ -10,16 +10,15 @@ import dagster as dg
 import pytest
 from dagster._daemon.monitoring.run_monitoring import execute_run_monitoring_iteration
 
-from playgraph_dagster.defs.operations.launcher import WatchfulRunLauncher
+from playgraph_dagster.local.dagster_processes import prepare_dagster_home
 
 SOCKET = {"host": "localhost", "socket": "code-server"}
 
 
 @pytest.fixture
 def instance(dagster_home):
-    launcher = {"module": WatchfulRunLauncher.__module__, "class": WatchfulRunLauncher.__name__}
-    overrides = {"run_launcher": launcher, "run_monitoring": {"enabled": True}}
-    with dg.DagsterInstance.local_temp(str(dagster_home), overrides) as opened:
+    """On the `dagster.yaml` that we ship."""
+    with dg.DagsterInstance.from_config(str(prepare_dagster_home(dagster_home.parent))) as opened:
         yield opened
 
 

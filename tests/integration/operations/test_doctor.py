@@ -13,8 +13,9 @@ def findings(result):
     return {row["service"]: (row["state"], row["detail"]) for row in result.json}
 
 
-def test_a_sound_setup_passes_and_no_message_is_received(graph, queues, cli):
+def test_a_sound_setup_passes_and_no_message_is_received(graph, queues, cli, tmp_path):
     queues.main.send([Message("waiting")])
+    os.environ["PLAYGRAPH_RECORDS_OUT"] = "records"
 
     result = cli("doctor", "--json")
 
@@ -24,7 +25,9 @@ def test_a_sound_setup_passes_and_no_message_is_received(graph, queues, cli):
         "queue",
         "dead-letter queue",
         "staging",
+        "records output",
     }
+    assert list((tmp_path / "records").iterdir()) == []
     assert [message.receive_count for message in queues.main.receive(1, 30, 60)] == [1]
 
 
@@ -36,6 +39,7 @@ def test_every_fault_is_named_with_its_fix(bare_graph, queues, cli, tmp_path):
         QueueUrl=queues.main.url, Attributes={"RedrivePolicy": policy}
     )
     (tmp_path / "a-file").touch()
+    os.environ["PLAYGRAPH_RECORDS_OUT"] = "a-file/records"
     os.environ["PLAYGRAPH_DLQ_URL"] += "-gone"
     os.environ.update(PLAYGRAPH_STAGING_URL="a-file/staging", PLAYGRAPH_ALERT_TOPIC_ARN="on-call")
 
@@ -47,6 +51,7 @@ def test_every_fault_is_named_with_its_fix(bare_graph, queues, cli, tmp_path):
         ("queue", "warning", "after 10 receives"),
         ("dead-letter queue", "failed", "playgraph provision"),
         ("staging", "failed", "PLAYGRAPH_STAGING_URL"),
+        ("records output", "failed", "a-file"),
         ("alert topic", "failed", "must be the ARN"),
     ]:
         assert findings(result)[service][0] == state
