@@ -24,7 +24,7 @@ def called_actions():
         if not path.is_relative_to(package / "local")
         and re.search(r"boto3|aws\.client", text := path.read_text(encoding="utf-8"))
     )
-    names = set(re.findall(r'(?:\.|get_paginator\(")(\w+)', source))
+    names = set(re.findall(r'\.(?:get_paginator\(")?(\w+)', source))
     session = botocore.session.get_session()
     return {
         f"{service}:{GRANTED_BY.get(operation, operation.removesuffix('Batch'))}"
