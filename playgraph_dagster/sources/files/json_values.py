@@ -121,7 +121,7 @@ def _located_fault(error: json.JSONDecodeError, line: int) -> str:
 def _skip_broken_value(cursor: _Cursor, in_array: bool) -> str:
     """Moves to the next line that can begin a record, and says what else that passed over."""
     first = cursor.line
-    shares_line = in_array and _NEXT_IN_LINE.search(cursor.peek(_CHUNK).partition("\n")[0])
+    shares_line = _NEXT_IN_LINE.search(cursor.peek(_CHUNK).partition("\n")[0])
     cursor.skip(_UNTIL_LINE_END)
     while _CONTINUATION.match(cursor.peek(_WINDOW)):
         cursor.advance(1)

@@ -70,8 +70,7 @@ def read_table(text: IO[str], name: str, knows: KnowsName) -> Iterator[Record | 
     if not "".join(opening).strip() and len(opening) < HEADER_WITHIN_LINES:
         return
     header_number, delimiter, header = _find_header(opening, name, knows)
-    columns = _column_names(header)
-    unnamed = [column for column, cell in zip(columns, header, strict=True) if not cell.strip()]
+    columns, unnamed = _columns(header)
     while line := lines.take():
         origin = f"{name}:{lines.number}"
         if lines.number <= header_number:
@@ -80,7 +79,11 @@ def read_table(text: IO[str], name: str, knows: KnowsName) -> Iterator[Record | 
             continue
         try:
             cells = _read_row(line, lines, delimiter, len(header))
-            if cells == header or not "".join(cells).strip():
+            if not "".join(cells).strip():
+                continue
+            if cells == header or _is_header(cells, knows):  # Where files were joined end to end.
+                header = cells
+                columns, unnamed = _columns(header)
                 continue
             _check_width(cells, len(header), is_complete=line.endswith("\n"))
         except _BadRowError as error:
@@ -122,7 +125,12 @@ def _looks_like_row(line: str, delimiter: str, width: int) -> bool:
     return filled > max(3, width // 2)
 
 
-def _column_names(header: Sequence[str]) -> list[str]:
+def _is_header(cells: Sequence[str], knows: KnowsName) -> bool:
+    return sum(map(knows, set(cells))) > _KNOWN_NAMES_IN_HEADER
+
+
+def _columns(header: Sequence[str]) -> tuple[list[str], list[str]]:
+    """A distinct name for each column, and those of the names that had to be made up."""
     names: dict[str, None] = {}
     for position, cell in enumerate(header, 1):
         name = cell.strip() or f"column {position}"
@@ -130,7 +138,7 @@ def _column_names(header: Sequence[str]) -> list[str]:
         while name in names:
             name += " "
         names[name] = None
-    return list(names)
+    return list(names), [name for name, cell in zip(names, header, strict=True) if not cell.strip()]
 
 
 def _read_row(line: str, lines: _Lines, delimiter: str, width: int) -> list[str]:
@@ -185,7 +193,8 @@ def _check_width(cells: Sequence[str], width: int, is_complete: bool) -> None:
     if len(cells) == width:
         return
     counts = f"{len(cells)} cell{'s' * (len(cells) != 1)} where the header has {width}"
-    if "".join(cells[width:]).strip():
+    # Even if the extra cells are empty: `1,250` unquoted pushes a blank last field out.
+    if len(cells) > width:
         raise _BadRowError(f"{counts}. Quote any cell that holds the delimiter")
     if len(cells) < width and not is_complete:
         raise _BadRowError(f"{counts}, and no line end: the file may be cut short")
