@@ -22,7 +22,7 @@ READ_TIMEOUT_SECONDS = 30.0
 WRITE_TIMEOUT_SECONDS = 120.0
 RETRY_SECONDS = 30.0
 
-# The failures that one record's data can cause. An oversized index key is ExecutionFailed.
+# The failures that one record's data can cause.
 _DATA_ERROR_CODES = frozenset(
     {
         "Neo.ClientError.Schema.ConstraintValidationFailed",
@@ -30,7 +30,6 @@ _DATA_ERROR_CODES = frozenset(
         "Neo.ClientError.Statement.ArithmeticError",
         "Neo.ClientError.Statement.SemanticError",
         "Neo.ClientError.Statement.TypeError",
-        "Neo.DatabaseError.Statement.ExecutionFailed",
     }
 )
 
@@ -173,7 +172,9 @@ def _translated_errors() -> Iterator[None]:
             "Neo4j refused the login. Check NEO4J_USERNAME and NEO4J_PASSWORD."
         ) from error
     except Neo4jError as error:
-        kind = DataError if error.code in _DATA_ERROR_CODES else OutageError
+        # An oversized key shares its code with every internal failure, so only its text tells.
+        is_data = error.code in _DATA_ERROR_CODES or "too large to index" in str(error.message)
+        kind = DataError if is_data else OutageError
         raise kind(f"Neo4j answered {error.code}: {error.message}") from error
     except DriverError as error:
         raise OutageError(f"Neo4j did not answer. Check NEO4J_URI. {error}") from error

@@ -9,7 +9,6 @@ from playgraph_dagster.graph import schema
 from playgraph_dagster.graph.client import DataError, Graph, Row, Transaction
 from playgraph_dagster.ingestion.times import FIRST_YEAR
 from playgraph_dagster.play import writer
-from playgraph_dagster.play.locks import lock_games_of
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ def complete(graph: Graph, user_id: str, game: str, at: datetime, now: datetime)
 
     def work(transaction: Transaction) -> Completion:
         edge = _find_edge(transaction, user_id, game)
-        lock_games_of(transaction, [edge["id"]])
+        writer.lock_games_of(transaction, [edge["id"]])
         rows = transaction.run("play/lifecycle/complete", edge_id=edge["id"], at=at, now=now)
         if not rows:
             raise _unknown_pair(user_id, game)

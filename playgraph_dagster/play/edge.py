@@ -1,6 +1,6 @@
 """What a batch of events makes of one PLAYS edge. No database is involved."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from playgraph_dagster.clock import from_ms, iso
@@ -49,13 +49,13 @@ class EdgeChange(NamedTuple):
 
 
 def merge(
-    edge: StoredEdge, archived: Iterable[Entry], events: Sequence[PlayEvent], outcomes: Outcomes
+    edge: StoredEdge, archived: Sequence[Entry], events: Sequence[PlayEvent], outcomes: Outcomes
 ) -> EdgeChange:
     """Fold the events into the edge, counting each in `outcomes`.
 
     `archived` holds those of the events' milestones that are in the archive.
     """
-    in_arrays = _milestones(edge)
+    in_arrays = _milestones(edge, archived)
     known = {entry[1]: entry for entry in (*in_arrays, *archived)}
     added: list[Entry] = []
     stored_dates = (edge.first_ms, edge.install_ms, edge.expires_ms, edge.completed_ms)
@@ -105,7 +105,7 @@ def merge(
     )
 
 
-def _milestones(edge: StoredEdge) -> list[Entry]:
+def _milestones(edge: StoredEdge, archived: Sequence[Entry]) -> list[Entry]:
     """Writing over a damaged edge would destroy what is left to repair it from."""
     at_ms, ids, points = edge.at_ms, edge.transaction_ids, edge.points_earned
     if not (
@@ -114,6 +114,7 @@ def _milestones(edge: StoredEdge) -> list[Entry]:
         and len(at_ms) == len(ids) == len(points)
         # A stored list has one type throughout.
         and (not at_ms or (type(at_ms[0]), type(ids[0]), type(points[0])) == (int, str, int))
+        and all(type(entry[0]) is type(entry[2]) is int for entry in archived)
     ):
         raise DataError(
             f"The edge of user {edge.user_id!r} and game {edge.app_id!r} is damaged: "

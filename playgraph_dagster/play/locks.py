@@ -1,6 +1,6 @@
 """The writer's locks, for work that must not meet half of a writer's commit."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 from playgraph_dagster.graph.client import Transaction
 from playgraph_dagster.play.writer import Pair
@@ -15,12 +15,3 @@ def lock_pairs(transaction: Transaction, pairs: Collection[Pair]) -> list[str]:
     transaction.run("play/lock_games", app_ids=sorted({app_id for app_id, _ in pairs}))
     edge_ids: list[str] = transaction.value("play/lock_pairs", pairs=sorted(pairs))
     return edge_ids
-
-
-def lock_games_of(transaction: Transaction, edge_ids: Sequence[str]) -> None:
-    """Call this before locking edges to change them.
-
-    Neo4j locks an edge's game when the change commits. By then a writer may hold that game and be
-    waiting for the edge, which is a deadlock.
-    """
-    transaction.run("play/lock_games_of", edge_ids=edge_ids)

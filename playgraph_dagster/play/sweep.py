@@ -1,16 +1,14 @@
 """What the passing of time does to edges. All of it is Phase 2, which locks before it reads."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from playgraph_dagster.clock import utc_now
 from playgraph_dagster.graph import schema
-from playgraph_dagster.graph.client import Graph, Row, Transaction
-from playgraph_dagster.ingestion import two_phase
+from playgraph_dagster.graph.client import Graph, Row
 from playgraph_dagster.ingestion.splitting import BATCH_SIZE
 from playgraph_dagster.play import pages, writer
-from playgraph_dagster.play.locks import lock_games_of
 from playgraph_dagster.play.pages import EdgeKey
 
 Damaged = dict[str, Row]
@@ -70,13 +68,8 @@ def _drain(
 
 def _recompute(graph: Graph, edges: list[EdgeKey], now: datetime, damaged: Damaged) -> list[str]:
     """Returns the ids of the edges that took it, and adds the others to `damaged`."""
-
-    def phase_2(transaction: Transaction, edge_ids: Sequence[str]) -> None:
-        lock_games_of(transaction, edge_ids)
-        writer.recompute_in(transaction, edge_ids, now)
-
     by_id = {edge.id: edge for edge in edges}
-    for culprit in two_phase.recompute(graph, list(by_id), phase_2):
+    for culprit in writer.recompute(graph, list(by_id), now):
         edge = by_id.pop(culprit.item)
         damaged[edge.id] = {
             "user_id": edge.user_id,

@@ -35,7 +35,21 @@ def append(graph: Graph, events: Sequence[PlayEvent], now: datetime) -> Appended
 
 def recompute(graph: Graph, edge_ids: Sequence[str], now: datetime) -> list[Culprit[str]]:
     """Phase 2: derive the edges' aggregates and status. Returns the edges too damaged for it."""
-    return two_phase.recompute(graph, edge_ids, partial(recompute_in, now=now))
+
+    def phase_2(transaction: Transaction, batch: Sequence[str]) -> None:
+        lock_games_of(transaction, batch)
+        recompute_in(transaction, batch, now)
+
+    return two_phase.recompute(graph, edge_ids, phase_2)
+
+
+def lock_games_of(transaction: Transaction, edge_ids: Sequence[str]) -> None:
+    """Call this before locking edges to change them.
+
+    Neo4j locks an edge's game when the change commits. By then a writer may hold that game and be
+    waiting for the edge, which is a deadlock.
+    """
+    transaction.run("play/lock_games_of", edge_ids=edge_ids)
 
 
 def recompute_in(transaction: Transaction, edge_ids: Sequence[str], now: datetime) -> None:

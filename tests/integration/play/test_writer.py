@@ -230,3 +230,18 @@ def test_a_damaged_edge_rejects_its_own_event_and_no_other(graph, damage):
 
     assert (appended.outcomes.written, appended.outcomes.rejected) == (9, 1)
     assert [rejection.origin for rejection in appended.rejections] == ["bad"]
+
+
+def test_a_damaged_archive_entry_rejects_its_own_event_and_no_other(graph):
+    write(graph, *SIXTY_DAYS)
+    query(graph, "MATCH (a:ArchivedMilestone {transaction_id: 't0'}) REMOVE a.timestamp")
+
+    outcomes = write(graph, SIXTY_DAYS[0], milestone("t", day(0), user="other"))
+
+    assert (outcomes.written, outcomes.rejected) == (1, 1)
+
+
+def test_an_id_too_large_for_the_index_rejects_its_own_event_and_no_other(graph):
+    outcomes = write(graph, milestone("t", day(0), user="x" * 9000), milestone("t", day(0)))
+
+    assert (outcomes.written, outcomes.rejected) == (1, 1)
