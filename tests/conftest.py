@@ -111,6 +111,7 @@ def queues(queue_server, _sqs):
     os.environ.update(
         queue_server.environment(), PLAYGRAPH_QUEUE_URL=main, PLAYGRAPH_DLQ_URL=dead_letters
     )
+    del os.environ["PLAYGRAPH_PURCHASE_QUEUE_URL"], os.environ["PLAYGRAPH_PURCHASE_DLQ_URL"]
     return Queues(Queue(main), Queue(dead_letters))
 
 
@@ -125,3 +126,12 @@ def shared_data():
     if not SHARED_DATA.is_dir():
         pytest.skip(f"The sample data is not in {SHARED_DATA}. PLAYGRAPH_TEST_DATA can name it.")
     return SHARED_DATA
+
+
+@pytest.fixture
+def instance():
+    """An empty Dagster instance."""
+    import dagster as dg
+
+    with dg.instance_for_test() as temporary:
+        yield temporary

@@ -53,10 +53,12 @@ def open_graph() -> Iterator["Graph"]:
         yield graph
 
 
-def open_queues() -> "Queues":
+def open_queues(of_purchases: bool = False) -> "Queues":
+    from playgraph_dagster.purchases.feeds.settings import PurchaseQueueSettings
     from playgraph_dagster.sources.sqs import Queues
 
-    settings = QueueSettings.load()
+    kind = PurchaseQueueSettings if of_purchases else QueueSettings
+    settings = kind.load()
     if not settings.queue_url and not settings.dlq_url:
-        fall_back_on_local("queue", "PLAYGRAPH_QUEUE_URL")
-    return Queues.from_settings(QueueSettings.load())
+        fall_back_on_local("queue", kind.variable("queue_url"))
+    return Queues.from_settings(kind.load())

@@ -14,6 +14,10 @@ if TYPE_CHECKING:
 
 _BODY_SHOWN = 120
 
+Purchases = Annotated[
+    bool, typer.Option("--purchases", help="The dead letters of purchases, not of Play.")
+]
+
 dlq = typer.Typer(no_args_is_help=True, help="See and send back the messages that were set aside.")
 app.add_typer(dlq, name="dlq")
 
@@ -21,6 +25,7 @@ app.add_typer(dlq, name="dlq")
 @dlq.command("list")
 def list_letters(
     limit: Annotated[int, typer.Option(min=1, max=100_000, help="Stop after this many.")] = 100_000,
+    purchases: Purchases = False,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
@@ -30,7 +35,7 @@ def list_letters(
     """
     from playgraph_dagster.ingestion import dead_letters
 
-    listing = dead_letters.peek(open_queues().dead_letters, limit)
+    listing = dead_letters.peek(open_queues(purchases).dead_letters, limit)
     rows = [_row(letter, in_full=as_json or as_csv) for letter in listing.letters]
     print_rows(rows, as_json=as_json, as_csv=as_csv, title="Dead letters")
     if not listing.complete:
@@ -43,6 +48,7 @@ def redrive(
         list[str] | None,
         typer.Option("--id", help="Send only this letter; may be repeated.", show_default="all"),
     ] = None,
+    purchases: Purchases = False,
     as_json: AsJson = False,
 ) -> None:
     """Send dead letters back to the queue, as they first arrived.
@@ -51,7 +57,7 @@ def redrive(
     """
     from playgraph_dagster.ingestion import dead_letters
 
-    result = dead_letters.redrive(open_queues(), ids or ())
+    result = dead_letters.redrive(open_queues(purchases), ids or ())
     counts = {"redriven": result.sent, "refused": len(result.refusals)}
     if as_json:
         print_json(counts)

@@ -1,5 +1,6 @@
 """`playgraph local`: the servers on this machine."""
 
+import os
 import shlex
 import sys
 from typing import TYPE_CHECKING, Annotated
@@ -10,7 +11,6 @@ from playgraph_dagster.cli.app import app
 from playgraph_dagster.cli.connections import local_stack
 from playgraph_dagster.cli.output import AsJson, print_rows, say
 from playgraph_dagster.errors import PlayGraphError
-from playgraph_dagster.settings import Neo4jSettings
 
 if TYPE_CHECKING:
     from playgraph_dagster.local.stack import LocalStack
@@ -31,11 +31,17 @@ def up(extras: Extras = None, as_json: AsJson = False) -> None:
     say(f"Starting the local servers in {stack.home}")
     stack.up(extras or ())
     print_addresses(stack, as_json=as_json)
-    if Neo4jSettings.load().uri in (None, stack["neo4j"].address):
+    local_values = stack.environment()
+    elsewhere = [
+        name
+        for name in ("NEO4J_URI", "PLAYGRAPH_QUEUE_URL", "PLAYGRAPH_PURCHASE_QUEUE_URL")
+        if os.environ.get(name) not in (None, "", local_values[name])
+    ]
+    if not elsewhere:
         say("Commands run in this folder now use them. Stop them with `playgraph local down`.")
     else:
         say(
-            "NEO4J_URI names another graph, and commands still use that one. "
+            f"Commands still use the other service named in {' and '.join(elsewhere)}. "
             'To switch this shell over: eval "$(playgraph local env)"',
             style="yellow",
         )

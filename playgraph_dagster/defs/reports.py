@@ -7,6 +7,8 @@ import dagster as dg
 
 from playgraph_dagster.clock import iso
 from playgraph_dagster.ingestion.checks import CheckReport
+from playgraph_dagster.ingestion.outcomes import EXAMPLES_KEPT
+from playgraph_dagster.ingestion.stream_report import StreamReport
 
 
 def table(rows: Sequence[Mapping[str, object]]) -> dg.TableMetadataValue:
@@ -21,6 +23,27 @@ def table(rows: Sequence[Mapping[str, object]]) -> dg.TableMetadataValue:
 def tables(**rows_by_name: Sequence[Mapping[str, object]]) -> dict[str, dg.TableMetadataValue]:
     """Only those that have rows, so that a healthy run's metadata stays short."""
     return {name: table(rows) for name, rows in rows_by_name.items() if rows}
+
+
+def stream_metadata(report: StreamReport) -> dict[str, int | dg.TableMetadataValue]:
+    return {
+        **report.figures(),
+        **tables(
+            dead_letters=[
+                {"message_id": rejection.origin, "reason": rejection.reason}
+                for rejection in report.rejections[:EXAMPLES_KEPT]
+            ],
+            ignored_because=[
+                {"rule": rule, "messages": count}
+                for rule, count in report.ignored.most_common(EXAMPLES_KEPT)
+            ],
+            unknown_fields=[
+                {"field": name, "messages": count}
+                for name, count in report.unknown_fields.most_common(EXAMPLES_KEPT)
+            ],
+            conflict_examples=[{"conflict": text} for text in report.outcomes.conflict_examples],
+        ),
+    }
 
 
 def check_result(report: CheckReport, asset_key: dg.AssetKey | None = None) -> dg.AssetCheckResult:

@@ -33,7 +33,7 @@ class SqsResource(dg.ConfigurableResource[Queues]):
 
     @property
     def client(self) -> Queues:
-        return _queues(QueueSettings.load())
+        return shared_queues(QueueSettings.load())
 
 
 class StagingResource(dg.ConfigurableResource[Staging]):
@@ -45,5 +45,5 @@ class StagingResource(dg.ConfigurableResource[Staging]):
 
 
 # A sensor gets new resources on every tick, but keeps its connections to AWS this way.
-_queues = lru_cache(maxsize=1)(Queues.from_settings)
+shared_queues = lru_cache(maxsize=2)(Queues.from_settings)
 _staging = lru_cache(maxsize=1)(Staging)

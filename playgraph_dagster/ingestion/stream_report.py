@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.ingestion.outcomes import EXAMPLES_KEPT, Outcomes
 from playgraph_dagster.sources.records import Rejection
 
@@ -23,6 +24,8 @@ class StreamReport:
     write_seconds: float = 0.0
     lags_ms: list[int] = field(default_factory=list)
     """From publishing to the commit of Phase 2, for each event."""
+    failure: PlayGraphError | None = None
+    """Why the messages could not all be settled. Raise it once the counts are reported."""
 
     def add(self, other: "StreamReport") -> None:
         self.outcomes += other.outcomes
@@ -34,6 +37,7 @@ class StreamReport:
         self.not_deleted += other.not_deleted
         self.write_seconds += other.write_seconds
         self.lags_ms += other.lags_ms
+        self.failure = self.failure or other.failure
 
     def summary(self) -> str:
         counts = self.outcomes

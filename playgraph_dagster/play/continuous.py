@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
+from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.graph import schema
 from playgraph_dagster.graph.client import Graph
 from playgraph_dagster.ingestion.stream_report import StreamReport
@@ -43,18 +44,26 @@ def consume(
         receiving = None if should_stop() else background.submit(receive)
         acknowledging: Future[StreamReport] | None = None
         while receiving:
-            messages = receiving.result()
-            receiving = None if should_stop() else background.submit(receive)
-            batch = stream.parse(messages, parsing_settings)
-            batch = stream.recompute(graph, stream.append(graph, batch))
+            batch: stream.Batch | None
+            try:
+                messages = receiving.result()
+                receiving = None if should_stop() else background.submit(receive)
+                batch = stream.parse(messages, parsing_settings)
+                batch = stream.recompute(graph, stream.append(graph, batch))
+            except PlayGraphError as error:
+                period.failure, batch = error, None
 
             if acknowledging:
                 period.add(acknowledging.result())
-            acknowledging = background.submit(stream.acknowledge, queues, batch)
-            if batch.parsed.events:
+            acknowledging = background.submit(stream.acknowledge, queues, batch) if batch else None
+            if batch and batch.parsed.events:
                 last_batch = batch
-            if not receiving or time.monotonic() >= period_ends:
-                period.add(acknowledging.result())
-                yield period, last_batch
+            if period.failure or not receiving or time.monotonic() >= period_ends:
+                if acknowledging:
+                    period.add(acknowledging.result())
+                # Deleted messages never return, so their counts go out even ahead of a failure.
+                yield period, None if period.failure else last_batch
+                if period.failure:
+                    raise period.failure
                 period, last_batch, acknowledging = StreamReport(), None, None
                 period_ends = time.monotonic() + report_seconds

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from playgraph_dagster.clock import to_ms, utc_now
+from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.graph.client import Graph
 from playgraph_dagster.ingestion import acknowledging
 from playgraph_dagster.ingestion.checks import CheckReport
@@ -69,20 +70,23 @@ def recompute(graph: Graph, batch: Batch) -> Batch:
 def acknowledge(queues: Queues, batch: Batch) -> StreamReport:
     """Dead-letter the bad messages and delete all. Only for a batch that is through both phases."""
     rejections = batch.parsed.rejections + batch.appended.rejections
-    not_deleted = acknowledging.acknowledge(queues, batch.messages, rejections)
     published = (batch.published_at_ms.get(event.origin) for event in batch.stored_events)
-    return StreamReport(
+    report = StreamReport(
         outcomes=batch.parsed.outcomes + batch.appended.outcomes,
         ignored=batch.parsed.ignored,
         unknown_fields=batch.parsed.unknown_fields,
         notes=batch.parsed.notes,
         rejections=rejections,
         left_stale=len(batch.left_stale),
-        not_deleted=len(not_deleted),
         write_seconds=batch.write_seconds,
         # The publisher's clock may run ahead of ours.
         lags_ms=[max(0, batch.committed_at_ms - at_ms) for at_ms in published if at_ms is not None],
     )
+    try:
+        report.not_deleted = len(acknowledging.acknowledge(queues, batch.messages, rejections))
+    except PlayGraphError as error:  # Some are deleted, so this is the only report they get.
+        report.failure = error
+    return report
 
 
 def check(graph: Graph, batch: Batch) -> list[CheckReport]:

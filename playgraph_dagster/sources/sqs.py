@@ -147,8 +147,9 @@ class Queues:
         queues = cls(Queue(settings.queue_url), Queue(settings.dlq_url))
         if queues.main.url == queues.dead_letters.url:
             raise PlayGraphError(
-                "PLAYGRAPH_QUEUE_URL and PLAYGRAPH_DLQ_URL name the same queue, so a bad message "
-                "would circle for ever. Give the dead letters a queue of their own."
+                f"{settings.variable('queue_url')} and {settings.variable('dlq_url')} name the "
+                "same queue, so a bad message would circle for ever. Give the dead letters a "
+                "queue of their own."
             )
         return queues
 

@@ -35,13 +35,17 @@ def publish(queues, events):
     assert queues.main.send([as_message(event) for event in events]) == []
 
 
-def tick(instance):
+def tick(instance, sensor="play_queue_sensor"):
     """One evaluation of the real sensor. Returns its run requests."""
     repository = defs.get_repository_def()
     with dg.build_sensor_context(
         instance=instance, repository_def=repository, resources=defs.resources
     ) as context:
-        return repository.get_sensor_def("play_queue_sensor").evaluate_tick(context).run_requests
+        definition = repository.get_sensor_def(sensor)
+        requests = definition.evaluate_tick(context).run_requests
+    return [
+        r if r.job_name else r.with_replaced_attrs(job_name=definition.job_name) for r in requests
+    ]
 
 
 def execute(instance, request, raise_on_error=True):
@@ -51,17 +55,17 @@ def execute(instance, request, raise_on_error=True):
     )
 
 
-def reported(instance, limit=10_000):
-    """The metadata of each materialization of `play_stream`, oldest first."""
-    key = dg.AssetKey("play_stream")
-    records = instance.fetch_materializations(key, limit, ascending=True).records
+def reported(instance, asset="play_stream"):
+    """The metadata of each materialization of the asset, oldest first."""
+    key = dg.AssetKey(asset)
+    records = instance.fetch_materializations(key, 10_000, ascending=True).records
     return [
         {name: entry.value for name, entry in record.asset_materialization.metadata.items()}
         for record in records
     ]
 
 
-def totals(instance):
-    reports = reported(instance)
+def totals(instance, asset="play_stream"):
+    reports = reported(instance, asset)
     names = ("received", "written", "known", "ignored", "dead_lettered")
     return {name: sum(report[name] for report in reports) for name in names}

@@ -9,7 +9,7 @@ from pydantic import Field
 from playgraph_dagster.defs.play.stream_reports import (
     BATCH_CHECKS,
     PLAY_STREAM,
-    stream_metadata,
+    play_metadata,
 )
 from playgraph_dagster.defs.reports import check_result
 from playgraph_dagster.defs.resources import Neo4jResource, SqsResource, StagingResource
@@ -53,19 +53,21 @@ def phase_2_recompute(graph: Neo4jResource, batch: Batch) -> Batch:
     return stream.recompute(graph.client, batch)
 
 
-@dg.op
+@dg.op(out=dg.Out(Batch))
 def delete_from_queue(
     context: dg.OpExecutionContext,
     config: StagedBatch,
     queues: SqsResource,
     staging: StagingResource,
     batch: Batch,
-) -> dg.Output[Batch]:
+) -> Iterator[dg.Output[Batch]]:
     """Send the dead letters, then delete the messages. Until here, a failure loses nothing."""
     report = stream.acknowledge(queues.client, batch)
-    staging.client.discard(config.pointer)
     context.log.info(report.summary())
-    return dg.Output(batch, metadata=stream_metadata(report))
+    yield dg.Output(batch, metadata=play_metadata(report))
+    if report.failure:
+        raise report.failure
+    staging.client.discard(config.pointer)
 
 
 @dg.op(out={name: dg.Out(dg.Nothing) for name in BATCH_CHECKS})

@@ -7,7 +7,7 @@ from cachetools.func import ttl_cache
 
 from playgraph_dagster.clock import to_ms, utc_now
 from playgraph_dagster.defs.play.stream_asset import STREAM_TAGS
-from playgraph_dagster.defs.play.stream_reports import PLAY_STREAM, stream_metadata
+from playgraph_dagster.defs.play.stream_reports import PLAY_STREAM, play_metadata
 from playgraph_dagster.defs.reports import check_evaluation
 from playgraph_dagster.defs.resources import Neo4jResource, SqsResource
 from playgraph_dagster.play import continuous, stream
@@ -32,7 +32,7 @@ def consume_queue(
         return to_ms(utc_now()) >= until_ms or sensor_is_stopped()
 
     for report, batch in continuous.consume(graph.client, queues.client, settings, should_stop):
-        yield dg.AssetMaterialization(PLAY_STREAM, report.summary(), stream_metadata(report))
+        yield dg.AssetMaterialization(PLAY_STREAM, report.summary(), play_metadata(report))
         for check in stream.check(graph.client, batch) if batch else ():
             yield check_evaluation(check, PLAY_STREAM)
     yield dg.Output(None)

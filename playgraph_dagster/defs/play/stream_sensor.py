@@ -12,6 +12,7 @@ from playgraph_dagster.defs.resources import Neo4jResource, SqsResource, Staging
 from playgraph_dagster.defs.sensor_runs import require_graph, runs_at_work
 from playgraph_dagster.graph import schema
 from playgraph_dagster.ingestion import staged_batches
+from playgraph_dagster.play.settings import ParsingSettings
 from playgraph_dagster.play.stream_settings import StreamSettings
 from playgraph_dagster.settings import QueueSettings
 from playgraph_dagster.sources.sqs import Queues
@@ -31,6 +32,7 @@ def _tick(
     staging: StagingResource,
 ) -> list[dg.RunRequest] | dg.SkipReason:
     settings = StreamSettings.load()
+    ParsingSettings.load()  # A mistake there would fail every run, and use up receives.
     is_continuous = settings.stream_mode == "continuous"
     job_name = (play_stream_continuous_job if is_continuous else play_stream_job).name
     at_work = (

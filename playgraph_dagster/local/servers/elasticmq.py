@@ -1,4 +1,4 @@
-"""ElasticMQ, which speaks SQS, with the Play queue and its dead-letter queue."""
+"""ElasticMQ, which speaks SQS, with the queues of Play and purchases and their dead letters."""
 
 import json
 from typing import Any
@@ -10,6 +10,7 @@ from playgraph_dagster.local.server import HOST, Server
 ARTIFACT = "org.elasticmq:elasticmq-server_2.13:1.7.1"
 QUEUE = "play-events"
 DEAD_LETTER_QUEUE = "play-events-dlq"
+PURCHASE_QUEUE = "purchase-requests"
 
 _ACCOUNT = "000000000000"
 _RECEIVE_LIMIT = 1000
@@ -39,18 +40,23 @@ class ElasticMq(Server):
         return {
             "PLAYGRAPH_QUEUE_URL": f"{self.address}/{_ACCOUNT}/{QUEUE}",
             "PLAYGRAPH_DLQ_URL": f"{self.address}/{_ACCOUNT}/{DEAD_LETTER_QUEUE}",
+            "PLAYGRAPH_PURCHASE_QUEUE_URL": f"{self.address}/{_ACCOUNT}/{PURCHASE_QUEUE}",
+            "PLAYGRAPH_PURCHASE_DLQ_URL": f"{self.address}/{_ACCOUNT}/{PURCHASE_QUEUE}-dlq",
             "AWS_ENDPOINT_URL": self.address,
             **{name: v for name, v in STAY_ON_THIS_MACHINE.items() if name.startswith("AWS_")},
         }
 
     def _configuration(self) -> dict[str, Any]:
-        redrive = {"name": DEAD_LETTER_QUEUE, "maxReceiveCount": _RECEIVE_LIMIT}
+        queues: dict[str, object] = {}
+        for name in (QUEUE, PURCHASE_QUEUE):
+            redrive = {"name": f"{name}-dlq", "maxReceiveCount": _RECEIVE_LIMIT}
+            queues |= {name: {"deadLettersQueue": redrive}, f"{name}-dlq": {}}
         return {
             "node-address": {"host": HOST, "port": self.port},
             "rest-sqs": {"bind-hostname": HOST, "bind-port": self.port},
             "rest-stats": {"enabled": False},
             "aws": {"region": STAY_ON_THIS_MACHINE["AWS_DEFAULT_REGION"], "accountId": _ACCOUNT},
-            "queues": {QUEUE: {"deadLettersQueue": redrive}, DEAD_LETTER_QUEUE: {}},
+            "queues": queues,
             "messages-storage": {"enabled": not self.light, "uri": "jdbc:h2:./messages"},
         }
 

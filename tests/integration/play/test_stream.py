@@ -12,7 +12,7 @@ import pytest
 
 from playgraph_dagster.clock import utc_now
 from playgraph_dagster.definitions import defs
-from playgraph_dagster.errors import OutageError
+from playgraph_dagster.errors import OutageError, PlayGraphError
 from playgraph_dagster.graph.client import Graph
 from playgraph_dagster.graph.schema import SchemaError
 from playgraph_dagster.ingestion import dead_letters
@@ -25,12 +25,6 @@ from tests.support.streaming import as_fields, execute, publish, reported, tick,
 from tests.support.waiting import wait_for
 
 EVENTS = [milestone(n, day(n), n, user=f"u{n % 5}") for n in range(100)]
-
-
-@pytest.fixture
-def instance():
-    with dg.instance_for_test() as temporary:
-        yield temporary
 
 
 def drain(instance, queues):
@@ -219,3 +213,27 @@ def test_continuous_mode_writes_and_reports_until_its_time_is_up(graph, queues, 
     }
     assert [check.passed for check in result.get_asset_check_evaluations()].count(True) > 3
     assert_graph_is(graph, EVENTS)
+
+
+def test_continuous_mode_reports_what_it_deleted_before_an_outage(graph, queues, instance):
+    def away(*arguments):
+        raise OutageError("Neo4j did not answer.")
+
+    os.environ["PLAYGRAPH_STREAM_MODE"] = "continuous"
+    publish(queues, EVENTS)
+    with ThreadPoolExecutor(1) as pool, pytest.MonkeyPatch.context() as patch:
+        run = pool.submit(execute, instance, tick(instance)[0], raise_on_error=False)
+        wait_for(lambda: run.done() or queues.main.depth().total == 0)
+        patch.setattr(writer, "append", away)
+        assert not run.result().success
+
+    assert totals(instance)["written"] == 100
+
+
+def test_nothing_is_received_while_the_field_map_is_invalid(graph, queues, instance):
+    os.environ["PLAYGRAPH_FIELD_MAP"] = '{"amount": "pointz"}'
+    publish(queues, EVENTS[:1])
+
+    with pytest.raises(PlayGraphError, match="PLAYGRAPH_FIELD_MAP"):
+        tick(instance)
+    assert queues.main.depth().waiting == 1

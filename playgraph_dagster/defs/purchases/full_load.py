@@ -1,0 +1,91 @@
+"""`purchase_full_load`: users' whole histories, as requests on a queue ask for them."""
+
+from datetime import timedelta
+
+import dagster as dg
+from pydantic import Field
+
+from playgraph_dagster.defs.purchases.feeds import (
+    PURCHASE_TAGS,
+    PurchaseQueuesResource,
+    batch_metadata,
+    feed_sensor,
+)
+from playgraph_dagster.defs.resources import Neo4jResource, StagingResource
+from playgraph_dagster.defs.sensor_runs import require_graph, runs_at_work
+from playgraph_dagster.ingestion import staged_batches
+from playgraph_dagster.purchases import ownership
+from playgraph_dagster.purchases.feeds.settings import PurchaseQueueSettings
+
+_REQUESTS_PER_RUN = 200
+_RECEIVE_SECONDS = 2
+# Also how long the requests stay hidden, so that none returns while its run is at work.
+_TIME_LIMIT = timedelta(minutes=15)
+
+purchase_history_api = dg.AssetSpec(
+    "purchase_history_api",
+    group_name="purchases",
+    description="The service that has each user's past receipts.",
+)
+
+
+class StagedRequests(dg.Config):
+    pointer: str = Field(description="Requests that `purchase_load_sensor` has staged.")
+
+
+@dg.asset(deps=[purchase_history_api], group_name="purchases", kinds={"sqs", "neo4j"})
+def purchase_full_load(
+    config: StagedRequests,
+    graph: Neo4jResource,
+    purchase_queues: PurchaseQueuesResource,
+    staging: StagingResource,
+) -> dg.MaterializeResult[None]:
+    """Whole purchase histories, which `playgraph purchases enqueue` asks for."""
+    from playgraph_dagster.purchases.feeds import full_load
+
+    ownership.require_handed_over()
+    messages = staged_batches.load(staging.client, config.pointer)
+    batch = full_load.load(graph.client, purchase_queues.client, messages)
+    staging.client.discard(config.pointer)
+    return dg.MaterializeResult(metadata={"requests": len(messages), **batch_metadata(batch)})
+
+
+purchase_full_load_job = dg.define_asset_job(
+    "purchase_full_load_job",
+    selection=[purchase_full_load],
+    description="Loads the histories that one batch of requests asks for.",
+    run_tags={**PURCHASE_TAGS, "dagster/max_runtime": str(_TIME_LIMIT.seconds)},
+)
+
+
+def _tick(
+    context: dg.SensorEvaluationContext,
+    graph: Neo4jResource,
+    purchase_queues: PurchaseQueuesResource,
+    staging: StagingResource,
+) -> dg.RunRequest | dg.SkipReason:
+    ownership.require_handed_over()
+    if runs_at_work(context.instance, purchase_full_load_job.name, _TIME_LIMIT):
+        return dg.SkipReason("A run is at work, so no other is started.")
+    require_graph(context.instance, purchase_full_load_job.name, graph.client)
+    staging.client.probe()
+    queue = purchase_queues.client.main
+    if not (messages := queue.receive(_REQUESTS_PER_RUN, _RECEIVE_SECONDS, _TIME_LIMIT.seconds)):
+        return dg.SkipReason("The queue is empty.")
+    pointer = staged_batches.stage(staging.client, messages)
+    return dg.RunRequest(pointer, {"ops": {"purchase_full_load": {"config": {"pointer": pointer}}}})
+
+
+def definitions() -> dg.Definitions:
+    sensor = feed_sensor(
+        "purchase_load_sensor",
+        purchase_full_load_job,
+        _tick,
+        is_configured=PurchaseQueueSettings.load().queue_url is not None,
+        description="Takes full-load requests from their queue and launches a run for them.",
+    )
+    return dg.Definitions(
+        assets=[purchase_history_api, purchase_full_load],
+        jobs=[purchase_full_load_job],
+        sensors=[sensor],
+    )

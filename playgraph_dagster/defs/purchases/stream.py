@@ -1,0 +1,159 @@
+"""`purchase_stream`: one batch from a Kafka topic to the graph, and the sensor that launches it.
+
+The ops import their steps, so that Kafka and protobuf stay out of every other run.
+"""
+
+from datetime import timedelta
+from typing import Any
+
+import dagster as dg
+from pydantic import Field
+
+from playgraph_dagster.defs.purchases.feeds import (
+    PURCHASE_TAGS,
+    PurchaseQueuesResource,
+    batch_metadata,
+    feed_sensor,
+)
+from playgraph_dagster.defs.resources import Neo4jResource
+from playgraph_dagster.defs.sensor_runs import require_graph, runs_at_work
+from playgraph_dagster.errors import OutageError
+from playgraph_dagster.purchases import ownership
+from playgraph_dagster.purchases.feeds.settings import Feed, KafkaSettings
+
+_FEED_TAG = "playgraph/feed"
+_NOTHING_EXPIRED = "nothing_expired_unread"
+_TIME_LIMIT = timedelta(minutes=30)
+
+topics = [
+    dg.AssetSpec(
+        f"kafka_{feed}",
+        group_name="purchases",
+        kinds={"kafka"},
+        description=f"The Kafka topic of {feed}, in protobuf.",
+    )
+    for feed in Feed
+]
+
+
+class FeedConfig(dg.Config):
+    feed: str = Field("receipts", description="`factoids` or `receipts`.")
+
+
+@dg.op(ins={"factoids": dg.In(dg.Nothing), "receipts": dg.In(dg.Nothing)})
+def read_from_kafka(config: FeedConfig) -> Any:
+    """Read the next records from the committed offsets, and parse them into line items."""
+    from playgraph_dagster.purchases.feeds import stream
+
+    ownership.require_handed_over()
+    return stream.read(Feed(config.feed), KafkaSettings.load())
+
+
+@dg.op
+def enrich_line_items(graph: Neo4jResource, batch: Any) -> Any:
+    """Ask the product and retailer services. One that is down leaves fallbacks to repair."""
+    from playgraph_dagster.purchases.feeds import stream
+
+    return stream.enrich(graph.client, batch)
+
+
+@dg.op
+def phase_1_append_purchases(graph: Neo4jResource, batch: Any) -> Any:
+    """Add the purchases and visits that the graph has not seen."""
+    from playgraph_dagster.purchases.feeds import stream
+
+    return stream.append(graph.client, batch)
+
+
+@dg.op
+def phase_2_recount_shoppers(graph: Neo4jResource, batch: Any) -> Any:
+    """Recount the categories and communities of the users who changed."""
+    from playgraph_dagster.purchases.feeds import stream
+
+    return stream.recompute(graph.client, batch)
+
+
+@dg.op
+def commit_offsets(purchase_queues: PurchaseQueuesResource, batch: Any) -> dg.Output[Any]:
+    """Send the dead letters, then move the offsets. Until here, a failure loses nothing."""
+    from playgraph_dagster.purchases.feeds import stream
+
+    stream.commit(purchase_queues.client.dead_letters, batch, KafkaSettings.load())
+    source = {"feed": str(batch.feed), "records": len(batch.reading.records)}
+    return dg.Output(batch, metadata={**source, **batch_metadata(batch)})
+
+
+@dg.op(out=dg.Out(dg.Nothing))
+def check_for_a_gap(batch: Any) -> dg.AssetCheckResult:
+    """Fail if Kafka's retention overtook the committed offsets. A full load fills the gap."""
+    expired = batch.reading.expired_unread
+    return dg.AssetCheckResult(passed=not expired, metadata={"offsets_expired": expired})
+
+
+@dg.graph_asset(
+    ins={str(feed): dg.AssetIn(f"kafka_{feed}", dagster_type=dg.Nothing) for feed in Feed},
+    config=dg.ConfigMapping(
+        lambda config: {read_from_kafka.name: {"config": config}}, FeedConfig.to_fields_dict()
+    ),
+    check_specs=[
+        dg.AssetCheckSpec(
+            _NOTHING_EXPIRED,
+            asset="purchase_stream",
+            description="Kafka deleted no record before it was read.",
+        )
+    ],
+    group_name="purchases",
+    kinds={"neo4j"},
+)
+def purchase_stream(factoids: None, receipts: None) -> dict[str, Any]:
+    """Live purchases from Kafka, a batch of one topic to a run. The counts are of line items."""
+    batch = enrich_line_items(read_from_kafka(factoids, receipts))
+    batch = commit_offsets(phase_2_recount_shoppers(phase_1_append_purchases(batch)))
+    return {"result": batch, f"purchase_stream_{_NOTHING_EXPIRED}": check_for_a_gap(batch)}
+
+
+purchase_stream_job = dg.define_asset_job(
+    "purchase_stream_job",
+    selection=[purchase_stream],
+    description="Writes one batch from a Kafka topic to the graph.",
+    run_tags={**PURCHASE_TAGS, "dagster/max_runtime": str(_TIME_LIMIT.seconds)},
+)
+
+
+def _tick(
+    context: dg.SensorEvaluationContext,
+    graph: Neo4jResource,
+    purchase_queues: PurchaseQueuesResource,
+) -> list[dg.RunRequest] | dg.SkipReason:
+    ownership.require_handed_over()
+    settings = KafkaSettings.load()
+    runs = runs_at_work(context.instance, purchase_stream_job.name, _TIME_LIMIT)
+    requests, outage = [], None
+    for feed in set(settings.feeds) - {run.tags.get(_FEED_TAG) for run in runs}:
+        try:
+            if settings.topic(feed).backlog():
+                config = {"ops": {"purchase_stream": {"config": {"feed": str(feed)}}}}
+                requests.append(dg.RunRequest(run_config=config, tags={_FEED_TAG: str(feed)}))
+        except OutageError as error:  # One cluster's outage does not hold up the other's topic.
+            context.log.error(str(error))
+            outage = error
+    if not requests:
+        if outage:
+            raise outage
+        return dg.SkipReason("No topic has records that are not being read already.")
+    require_graph(context.instance, purchase_stream_job.name, graph.client)
+    purchase_queues.client.dead_letters.depth()  # Without it, a run could not finish.
+    return requests
+
+
+def definitions() -> dg.Definitions:
+    sensor = feed_sensor(
+        "purchase_kafka_sensor",
+        purchase_stream_job,
+        _tick,
+        is_configured=bool(KafkaSettings.load().feeds),
+        description="Launches a run for each Kafka topic that has unread records.",
+    )
+    return dg.Definitions(
+        assets=[*topics, purchase_stream], jobs=[purchase_stream_job], sensors=[sensor]
+    )

@@ -1,0 +1,123 @@
+"""Asks the product and retailer services. What they do not tell stays on its fallback."""
+
+import re
+from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+from playgraph_dagster.errors import OutageError
+from playgraph_dagster.graph.client import Graph, Row
+from playgraph_dagster.ingestion.fields import FieldError, is_absent, parse_text
+from playgraph_dagster.ingestion.splitting import batched
+from playgraph_dagster.purchases import repairs
+from playgraph_dagster.purchases.feeds.settings import ServiceKind, ServiceSettings
+from playgraph_dagster.purchases.line_items import LineItem, ProductDetails
+from playgraph_dagster.purchases.product_ids import to_uuid
+from playgraph_dagster.sources.json_service import JsonService, RefusedError
+
+PRODUCTS_PER_CALL = 1000
+RETAILER_CACHE = timedelta(minutes=30)
+
+_CONCURRENT_LOOKUPS = 8
+_VENUE_TYPES = {
+    "Drugstore": "drug|pharmac",
+    "Warehouse": "warehouse|club|wholesale",
+    "Convenience": "convenience|gas",
+    "Big Box": "big.?box|mass|supercenter",
+    "Grocery": "grocer|supermarket",
+}
+
+
+class Enricher:
+    """For one run. A service that is down is not asked again in it, and is named in `problems`."""
+
+    def __init__(self, graph: Graph, settings: ServiceSettings, now: datetime) -> None:
+        self._graph, self._settings, self._now = graph, settings, now
+        self.problems: dict[str, str] = {}
+
+    def enrich(self, items: Sequence[LineItem]) -> None:
+        products = self.products({item.product_id for item in items})
+        venue_types = self.venue_types({item.store_name for item in items if item.store_name})
+        for item in items:
+            if known := products.get(item.product_id):
+                item.name, item.brand, item.category = known.name, known.brand, known.category
+            item.venue_type = venue_types.get(item.store_name or "")
+
+    def repair(self) -> dict[str, int]:
+        """Ask again about everything that is still on a fallback."""
+        repaired = {"products_repaired": 0, "retailers_repaired": 0}
+        graph, ids, names = self._graph, [""], [""]
+        while self._is_up("product") and (ids := repairs.products_on_fallbacks(graph, ids[-1])):
+            details = self.products(ids)
+            repaired["products_repaired"] += repairs.repair_products(graph, details, self._now)
+        while self._is_up("retailer") and (
+            names := repairs.retailers_on_fallbacks(graph, names[-1])
+        ):
+            repaired["retailers_repaired"] += repairs.repair_retailers(
+                graph, self.venue_types(names)
+            )
+        return repaired
+
+    def products(self, product_ids: Collection[str]) -> dict[str, ProductDetails]:
+        found: dict[str, ProductDetails] = {}
+        if not product_ids or not self._is_up("product"):
+            return found
+        with self._settings.service("product") as service:
+            for ids in batched(sorted(product_ids), PRODUCTS_PER_CALL):
+                try:
+                    products = service.post({"ids": ids}).get("products")
+                    if not isinstance(products, list):
+                        raise OutageError(f"{service.title} answered without a list of products.")
+                except (OutageError, RefusedError) as error:
+                    self.problems["product"] = str(error)
+                    break
+                for product in (product for product in products if isinstance(product, dict)):
+                    if product_id := to_uuid(str(product.get("id"))):
+                        found[product_id] = ProductDetails(
+                            _text(product.get("name")) or _text(product.get("description")),
+                            _text(product.get("brand")),
+                            _text(product.get("category")),
+                        )
+        return {id: found[id] for id in product_ids if id in found}
+
+    def venue_types(self, store_names: Collection[str]) -> dict[str, str]:
+        """The cache is in the graph, because each run is a new process."""
+        if not store_names or not self._is_up("retailer"):
+            return {}
+        cached = self._graph.read(
+            "purchases/cached_venues", names=list(store_names), since=self._now - RETAILER_CACHE
+        )
+        missing = sorted(set(store_names) - {row["name"] for row in cached})
+        with (
+            self._settings.service("retailer") as service,
+            ThreadPoolExecutor(_CONCURRENT_LOOKUPS) as pool,
+        ):
+            answers = [a for a in pool.map(lambda name: self._look_up(service, name), missing) if a]
+        if answers:
+            self._graph.write("purchases/cache_venues", venues=answers, now=self._now)
+        return {row["name"]: row["venue_type"] for row in cached + answers if row["venue_type"]}
+
+    def _look_up(self, service: JsonService, name: str) -> Row | None:
+        if not self._is_up("retailer"):
+            return None
+        try:
+            store_type = str(service.get(store_name=name).get("rewards_store_type"))
+        except RefusedError:
+            store_type = ""
+        except OutageError as error:
+            self.problems["retailer"] = str(error)
+            return None
+        matches = (
+            kind for kind, words in _VENUE_TYPES.items() if re.search(words, store_type, re.I)
+        )
+        return {"name": name, "venue_type": next(matches, None)}
+
+    def _is_up(self, kind: ServiceKind) -> bool:
+        return bool(self._settings.url_of(kind)) and kind not in self.problems
+
+
+def _text(value: object) -> str | None:
+    with suppress(FieldError):
+        return None if is_absent(value) else parse_text(value)
+    return None

@@ -1,0 +1,143 @@
+"""Loads users' whole purchase histories, as `user_load_request` messages ask."""
+
+import json
+from base64 import b64decode
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from playgraph_dagster.clock import utc_now
+from playgraph_dagster.errors import OutageError
+from playgraph_dagster.graph.client import DataError, Graph
+from playgraph_dagster.ingestion.acknowledging import acknowledge
+from playgraph_dagster.ingestion.fields import FieldError, is_absent, parse_id, parse_whole_number
+from playgraph_dagster.ingestion.outcomes import ParsedBatch
+from playgraph_dagster.purchases import writer
+from playgraph_dagster.purchases.feeds import receipts
+from playgraph_dagster.purchases.feeds.batch import PurchaseBatch
+from playgraph_dagster.purchases.feeds.enrichment import Enricher
+from playgraph_dagster.purchases.feeds.settings import Feed, KafkaSettings, ServiceSettings
+from playgraph_dagster.purchases.feeds.stream import KAFKA_RECORD
+from playgraph_dagster.purchases.line_items import LineItem
+from playgraph_dagster.sources import sns
+from playgraph_dagster.sources.json_service import JsonService, RefusedError
+from playgraph_dagster.sources.messages import Message
+from playgraph_dagster.sources.records import Record, Rejection
+from playgraph_dagster.sources.sqs import Queues
+
+LOAD_REQUEST = "user_load_request"
+DEFAULT_LOOKBACK_DAYS = 365
+MAX_LOOKBACK_DAYS = 36_500
+
+_MOST_PAGES = 1000
+# One user's history may always fail. This many in a row mean that the service is down.
+_FAILURES_OF_AN_OUTAGE = 3
+
+
+def request(user_id: str, lookback_days: int) -> Message:
+    body = {"type": LOAD_REQUEST, "user_id": user_id, "lookback_days": lookback_days}
+    return Message(json.dumps(body))
+
+
+def load(graph: Graph, queues: Queues, messages: Sequence[Message]) -> PurchaseBatch:
+    """A request whose history could not be fetched stays in the queue, and fails the call."""
+    writer.prepare(graph)
+    settings = ServiceSettings.load()
+    enricher = Enricher(graph, settings, utc_now())
+    batch, done, failure, failures_in_a_row = PurchaseBatch(), [], None, 0
+    for message in messages:
+        try:
+            parsed = _line_items(message, settings)
+        except OutageError as error:
+            failure, failures_in_a_row = error, failures_in_a_row + 1
+            if failures_in_a_row == _FAILURES_OF_AN_OUTAGE:
+                break
+            continue
+        failures_in_a_row = 0
+        enricher.enrich(parsed.events)
+        _write(graph, batch, parsed)
+        batch.published_at_ms[message.id] = message.sent_at_ms
+        done.append(message)
+    batch.service_problems = enricher.problems
+    acknowledge(queues, done, batch.rejections_by_message())
+    if failure:
+        raise OutageError(
+            f"{failure} {len(done)} requests are done, and {len(messages) - len(done)} will return."
+        )
+    return batch
+
+
+def _write(graph: Graph, batch: PurchaseBatch, parsed: ParsedBatch[LineItem]) -> None:
+    batch.parsed.events += parsed.events
+    batch.parsed.rejections += parsed.rejections
+    batch.parsed.ignored += parsed.ignored
+    try:
+        with batch.writing():
+            batch.appended.outcomes += writer.write_history(
+                graph, parsed.events, utc_now()
+            ).outcomes
+    except DataError as error:
+        graph.probe()
+        batch.appended.outcomes.rejected += len(parsed.events)
+        batch.appended.rejections.append(Rejection(parsed.events[0].origin, str(error)))
+
+
+def _line_items(message: Message, settings: ServiceSettings) -> ParsedBatch[LineItem]:
+    parsed: ParsedBatch[LineItem] = ParsedBatch()
+    record = sns.unwrap(message)
+    if isinstance(record, Rejection):
+        parsed.rejections.append(record)
+    elif record.fields.get("type") == KAFKA_RECORD:
+        _add_redriven_record(parsed, record)
+    elif record.fields.get("type") == LOAD_REQUEST:
+        _add_history(parsed, record, settings)
+    else:
+        parsed.rejections.append(Rejection(message.id, f"type is not {LOAD_REQUEST}."))
+    return parsed
+
+
+def _add_history(parsed: ParsedBatch[LineItem], request: Record, settings: ServiceSettings) -> None:
+    field = "user_id"
+    try:
+        if is_absent(request.fields.get(field)):
+            raise FieldError("is missing")
+        user_id = parse_id(request.fields[field])
+        field = "lookback_days"
+        days = parse_whole_number(
+            request.fields.get(field, DEFAULT_LOOKBACK_DAYS), 1, MAX_LOOKBACK_DAYS
+        )
+        with settings.service("history") as service:
+            history = list(_history(service, user_id, days))
+    except FieldError as error:
+        parsed.rejections.append(Rejection(request.origin, f"{field} {error}"))
+    except RefusedError as error:
+        parsed.rejections.append(Rejection(request.origin, str(error)))
+    else:
+        if not history:
+            parsed.ignored["an empty history"] += 1
+        for receipt in history:
+            receipts.add_receipt(parsed, request.origin, {**receipt, "user_id": user_id}, utc_now())
+
+
+def _history(service: JsonService, user_id: str, days: int) -> Iterator[dict[str, Any]]:
+    page: dict[str, str] = {}
+    for _ in range(_MOST_PAGES):
+        answer = service.get(user_id=user_id, lookback_days=days, **page)
+        found = answer.get("receipts")
+        if not isinstance(found, list) or not all(isinstance(receipt, dict) for receipt in found):
+            raise OutageError(f"{service.title} answered without a list of receipts.")
+        yield from found
+        if not (token := answer.get("next_page_token")):
+            return
+        page = {"page_token": str(token)}
+    raise RefusedError(f"The history has more than {_MOST_PAGES:,} pages.")
+
+
+def _add_redriven_record(parsed: ParsedBatch[LineItem], record: Record) -> None:
+    try:
+        feed, value = Feed(str(record.fields["feed"])), b64decode(str(record.fields["value"]))
+    except (KeyError, ValueError):
+        reason = "This letter holds no Kafka record. Read the record at its position in Kafka."
+        parsed.rejections.append(Rejection(record.origin, reason))
+    else:
+        decoder = receipts.decoder_for(feed, KafkaSettings.load())
+        receipts.add_record(parsed, record.origin, value, feed, decoder, utc_now())

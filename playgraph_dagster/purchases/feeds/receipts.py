@@ -1,0 +1,98 @@
+"""Turns factoids and receipts into line items. A bad item does not take its receipt with it."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from playgraph_dagster.ingestion.outcomes import ParsedBatch
+from playgraph_dagster.purchases import parsing
+from playgraph_dagster.purchases.feeds.settings import OUR_DESCRIPTOR_SET, Feed, KafkaSettings
+from playgraph_dagster.purchases.line_items import LineItem
+from playgraph_dagster.sources.protobuf import Decoder, UndecodableError, without_registry_framing
+from playgraph_dagster.sources.records import Record, Rejection
+
+_REQUIRED_FIELDS = {
+    Feed.FACTOIDS: ("user_id", "summary_id", "occurred_at", "data.fidos.id"),
+    Feed.RECEIPTS: ("user_id", "id", "purchase_date", "items.fido"),
+}
+# What a publisher in Go sends for "no time": the zero of either of its two types.
+_ZERO_TIMES = ("1970-01-01T00:00:00Z", "0001-01-01T00:00:00Z")
+
+
+def decoder_for(feed: Feed, settings: KafkaSettings) -> Decoder:
+    name = settings.factoid_message if feed is Feed.FACTOIDS else settings.receipt_message
+    decoder = Decoder(settings.descriptor_set or OUR_DESCRIPTOR_SET, name)
+    decoder.require(_REQUIRED_FIELDS[feed])
+    return decoder
+
+
+def add_record(
+    batch: ParsedBatch[LineItem],
+    origin: str,
+    value: bytes | None,
+    feed: Feed,
+    decoder: Decoder,
+    now: datetime,
+) -> None:
+    if value is None:
+        batch.ignored["a tombstone"] += 1
+        return
+    try:
+        if feed is Feed.FACTOIDS:
+            receipt = _as_receipt(decoder.decode(without_registry_framing(value)))
+        else:
+            receipt = decoder.decode(value)
+    except UndecodableError as error:
+        batch.rejections.append(Rejection(origin, str(error)))
+    else:
+        add_receipt(batch, origin, receipt, now)
+
+
+def add_receipt(
+    batch: ParsedBatch[LineItem], origin: str, receipt: Mapping[str, Any], now: datetime
+) -> None:
+    """Each item is counted once, and a receipt without items is counted as one."""
+    items = receipt.get("items") or []
+    if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
+        batch.rejections.append(Rejection(origin, "items is not a list of objects."))
+        return
+    if not items and not receipt.get("user_id"):
+        # Protobuf reads another schema's bytes as an empty message, without complaint.
+        batch.rejections.append(Rejection(origin, "No user and no items. Is the schema right?"))
+        return
+    times = (receipt.get("purchase_date"), receipt.get("scan_date"))
+    shared = {
+        "user_id": receipt.get("user_id"),
+        "receipt_id": receipt.get("id"),
+        "timestamp": next((time for time in times if time and time not in _ZERO_TIMES), None),
+        "store_name": receipt.get("store_name"),
+        "zip": receipt.get("zip"),
+    }
+    lines = [
+        Record(origin, {**shared, "product_id": item["fido"], "name": item.get("description")})
+        for item in items
+        if item.get("fido")
+    ]
+    if not items:
+        batch.ignored["a receipt without items"] += 1
+    elif unmatched := len(items) - len(lines):
+        batch.ignored["an item without a product id"] += unmatched
+    parsed = parsing.parse(lines, now)
+    for line in parsed.events:
+        line.name, line.description = None, line.name
+    batch.events += parsed.events
+    batch.rejections += parsed.rejections
+
+
+def _as_receipt(factoid: Mapping[str, Any]) -> dict[str, Any]:
+    try:
+        data = factoid.get("data", {})
+        return {
+            "user_id": factoid.get("user_id"),
+            "id": factoid.get("summary_id"),
+            "purchase_date": factoid.get("occurred_at"),
+            "store_name": data.get("retailer_info", {}).get("name"),
+            "items": [{"fido": fido.get("id")} for fido in data.get("fidos", [])],
+        }
+    except (AttributeError, TypeError) as error:  # A Struct can hold anything.
+        raise UndecodableError("data does not have a factoid's shape.") from error

@@ -1,0 +1,105 @@
+"""Where purchases come from, and who describes them."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import Field, Secret, SecretStr
+from pydantic_settings import SettingsConfigDict
+
+from playgraph_dagster.errors import PlayGraphError
+from playgraph_dagster.settings import EnvironmentSettings, QueueSettings
+
+if TYPE_CHECKING:
+    from playgraph_dagster.sources.json_service import JsonService
+    from playgraph_dagster.sources.kafka import KafkaTopic
+
+OUR_DESCRIPTOR_SET = Path(__file__).parent / "protos" / "purchases.binpb"
+
+ServiceKind = Literal["product", "retailer", "history"]
+
+
+class Feed(StrEnum):
+    FACTOIDS = "factoids"
+    RECEIPTS = "receipts"
+
+
+class KafkaSettings(EnvironmentSettings):
+    model_config = SettingsConfigDict(env_prefix="PLAYGRAPH_KAFKA_")
+
+    factoid_brokers: str | None = Field(
+        None, description="The factoid cluster, as `host:port,…`. Unset, no factoids are read."
+    )
+    factoid_topic: str = Field("factoid-stream", description="The topic of factoids.")
+    factoid_options: Secret[dict[str, object]] | None = Field(
+        None, description="librdkafka's options for that cluster, such as SASL's, as JSON."
+    )
+    factoid_message: str = Field("playgraph.Factoid", description="A factoid's protobuf type.")
+    receipt_brokers: str | None = Field(
+        None, description="The receipt cluster. Unset, no receipts are read."
+    )
+    receipt_topic: str = Field("receipt-events", description="The topic of receipts.")
+    receipt_options: Secret[dict[str, object]] | None = Field(
+        None, description="librdkafka's options for that cluster, as JSON."
+    )
+    receipt_message: str = Field("playgraph.Receipt", description="A receipt's protobuf type.")
+    descriptor_set: Path | None = Field(
+        None, description="A protobuf descriptor set to use in place of PlayGraph's own."
+    )
+    group: str = Field("playgraph", description="The consumer group that keeps our offsets.")
+    batch_size: int = Field(5000, ge=1, le=100_000, description="The most records in one run.")
+
+    @property
+    def feeds(self) -> list[Feed]:
+        brokers = {Feed.FACTOIDS: self.factoid_brokers, Feed.RECEIPTS: self.receipt_brokers}
+        return [feed for feed in Feed if brokers[feed]]
+
+    def brokers_variable(self, feed: Feed) -> str:
+        return self.variable("factoid_brokers" if feed is Feed.FACTOIDS else "receipt_brokers")
+
+    def topic(self, feed: Feed) -> "KafkaTopic":
+        from playgraph_dagster.sources.kafka import KafkaTopic
+
+        name, brokers, options = (
+            (self.factoid_topic, self.factoid_brokers, self.factoid_options)
+            if feed is Feed.FACTOIDS
+            else (self.receipt_topic, self.receipt_brokers, self.receipt_options)
+        )
+        if not brokers:
+            raise PlayGraphError(f"{self.brokers_variable(feed)} is not set.")
+        return KafkaTopic(name, brokers, self.group, options.get_secret_value() if options else {})
+
+
+class PurchaseQueueSettings(QueueSettings):
+    model_config = SettingsConfigDict(env_prefix="PLAYGRAPH_PURCHASE_")
+
+    queue_url: str | None = Field(None, description="The SQS queue of full-load requests.")
+    dlq_url: str | None = Field(
+        None, description="Its dead-letter queue, which also takes Kafka's bad records."
+    )
+
+
+class ServiceSettings(EnvironmentSettings):
+    product_service_url: str | None = Field(
+        None, description="The product service. Unset, products keep their fallbacks."
+    )
+    retailer_service_url: str | None = Field(
+        None, description="The retailer service. Unset, every venue type is Grocery."
+    )
+    history_service_url: str | None = Field(
+        None, description="The Purchase History API, which full loads read."
+    )
+    service_token: SecretStr | None = Field(None, description="A bearer token for all three.")
+    service_timeout_seconds: float = Field(30, gt=0, description="The time limit of one call.")
+
+    def url_of(self, kind: ServiceKind) -> str | None:
+        url: str | None = getattr(self, f"{kind}_service_url")
+        return url
+
+    def service(self, kind: ServiceKind) -> "JsonService":
+        from playgraph_dagster.sources.json_service import JsonService
+
+        if not (url := self.url_of(kind)):
+            raise PlayGraphError(f"{self.variable(f'{kind}_service_url')} is not set.")
+        title = f"The {kind} service"
+        return JsonService(title, url, self.service_token, self.service_timeout_seconds)

@@ -1,0 +1,79 @@
+"""The steps that take a batch from a Kafka topic to the graph. The offsets move last."""
+
+import json
+from base64 import b64encode
+from dataclasses import dataclass, field
+
+from playgraph_dagster.clock import utc_now
+from playgraph_dagster.errors import OutageError
+from playgraph_dagster.graph.client import Graph
+from playgraph_dagster.ingestion import dead_letters
+from playgraph_dagster.purchases import writer
+from playgraph_dagster.purchases.feeds import receipts
+from playgraph_dagster.purchases.feeds.batch import PurchaseBatch
+from playgraph_dagster.purchases.feeds.enrichment import Enricher
+from playgraph_dagster.purchases.feeds.settings import Feed, KafkaSettings, ServiceSettings
+from playgraph_dagster.sources.kafka import KafkaRecord, Reading
+from playgraph_dagster.sources.messages import Message
+from playgraph_dagster.sources.sqs import Queue
+
+KAFKA_RECORD = "kafka_record"
+# In base64 this still fits the 256 KiB that any SQS queue takes by default.
+_LARGEST_VALUE_KEPT = 180_000
+
+
+@dataclass
+class KafkaBatch(PurchaseBatch):
+    feed: Feed = Feed.RECEIPTS
+    reading: Reading = field(default_factory=Reading)
+
+
+def read(feed: Feed, settings: KafkaSettings) -> KafkaBatch:
+    decoder, now = receipts.decoder_for(feed, settings), utc_now()
+    batch = KafkaBatch(feed=feed, reading=settings.topic(feed).read(settings.batch_size))
+    for record in batch.reading.records:
+        receipts.add_record(batch.parsed, record.position, record.value, feed, decoder, now)
+        batch.published_at_ms[record.position] = record.published_at_ms
+    return batch
+
+
+def enrich(graph: Graph, batch: KafkaBatch) -> KafkaBatch:
+    writer.prepare(graph)
+    enricher = Enricher(graph, ServiceSettings.load(), utc_now())
+    enricher.enrich(batch.parsed.events)
+    batch.service_problems = enricher.problems
+    return batch
+
+
+def append(graph: Graph, batch: KafkaBatch) -> KafkaBatch:
+    with batch.writing():
+        batch.appended = writer.append(graph, batch.parsed.events, utc_now())
+    return batch
+
+
+def recompute(graph: Graph, batch: KafkaBatch) -> KafkaBatch:
+    with batch.writing():
+        batch.left_stale = len(writer.recompute(graph, utc_now()))
+    return batch
+
+
+def commit(dead_letter_queue: Queue, batch: KafkaBatch, settings: KafkaSettings) -> None:
+    records = {record.position: record for record in batch.reading.records}
+    letters = [
+        (_as_message(records[rejection.origin], batch.feed), rejection.reason)
+        for rejection in batch.rejections_by_message()
+    ]
+    if unsent := dead_letters.send(dead_letter_queue, letters):
+        raise OutageError(
+            f"{len(unsent)} dead letters could not be sent, so the offsets stay where they were. "
+            f"SQS said: {unsent[0].reason}"
+        )
+    settings.topic(batch.feed).commit(batch.reading.next_offsets)
+
+
+def _as_message(record: KafkaRecord, feed: Feed) -> Message:
+    """In a form that the full-load job can read, should it be sent back."""
+    body = {"type": KAFKA_RECORD, "feed": feed, "position": record.position}
+    if len(value := record.value or b"") <= _LARGEST_VALUE_KEPT:
+        body["value"] = b64encode(value).decode()
+    return Message(json.dumps(body), id=record.position)

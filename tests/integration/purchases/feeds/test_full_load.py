@@ -1,0 +1,72 @@
+import pytest
+
+from playgraph_dagster.clock import utc_now
+from playgraph_dagster.ingestion import dead_letters
+from playgraph_dagster.purchases import writer
+from playgraph_dagster.sources.messages import Message
+from tests.support.old_purchases import encoded, write_the_old_way
+from tests.support.play_model import query
+from tests.support.purchase_feeds import as_receipts
+from tests.support.purchase_model import line, product, stored_purchases
+from tests.support.streaming import execute, tick, totals
+
+PURCHASES = """MATCH (u:User)-[r:PURCHASED]->(p:Product)
+               RETURN u.user_id AS user, p.product_id AS product, r.times AS times ORDER BY user"""
+
+
+@pytest.fixture
+def load(graph, purchase_queues, services, instance, cli, tmp_path):
+    def load(*users):
+        (tmp_path / "users.txt").write_text("\n".join(users))
+        sent = cli("purchases", "enqueue", "users.txt", "--lookback-days", "30", "--json")
+        assert sent.json == {"sent": len(users), "refused": 0}
+        return execute(instance, *tick(instance, "purchase_load_sensor"), raise_on_error=False)
+
+    return load
+
+
+def test_a_load_merges_base64_products_and_keeps_purchases_older_than_the_history(
+    graph, services, load, purchase_queues
+):
+    items = [line(n, n) for n in range(8)]
+    write_the_old_way(graph, encoded(items[:5]))
+    services.histories["u1"] = as_receipts(items[3:])
+
+    assert load("u1").success
+
+    assert query(graph, PURCHASES) == [{"user": "u1", "product": product(1), "times": 8}]
+    assert query(graph, "MATCH (p:Product) RETURN count(p) AS n") == [{"n": 1}]
+    asked = [asked for path, asked, _ in services.calls if path == "/history"]
+    assert [page["lookback_days"] for page in asked] == ["30"] * 3
+    assert purchase_queues.main.depth().total == 0
+
+
+def test_an_empty_or_undecodable_history_changes_nothing(graph, services, load, instance):
+    writer.write(graph, [line(1, 1, user="empty"), line(1, 1, user="garbled")], utc_now())
+    before = stored_purchases(graph)
+    garbled = {**as_receipts([line(2, 2)])[0], "items": [{"fido": "???"}]}
+    services.histories = {"empty": [], "garbled": [garbled]}
+
+    assert load("empty", "garbled").success
+
+    assert stored_purchases(graph) == before
+    counts = totals(instance, "purchase_full_load")
+    assert (counts["written"], counts["ignored"], counts["dead_lettered"]) == (0, 1, 1)
+
+
+def test_a_failing_history_stays_queued_and_a_bad_request_is_set_aside(
+    graph, services, load, purchase_queues
+):
+    services.histories = {"failing": 500, "good": as_receipts([line(1, 1)])}
+    purchase_queues.main.send([Message('{"type": "user_load_request"}')])
+
+    assert not load("failing", "unknown", "good").success
+
+    assert query(graph, PURCHASES) == [{"user": "good", "product": product(1), "times": 1}]
+    assert purchase_queues.main.depth().total == 1
+    assert {
+        letter.reason for letter in dead_letters.peek(purchase_queues.dead_letters).letters
+    } == {
+        "user_id is missing",
+        "The history service answered HTTP 404.",
+    }

@@ -1,0 +1,195 @@
+"""The real sensor and job on a real Kafka."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+import uuid
+from dataclasses import replace
+
+import pytest
+from confluent_kafka import Producer, TopicPartition
+from confluent_kafka.admin import AdminClient, NewTopic
+
+from playgraph_dagster.clock import utc_now
+from playgraph_dagster.errors import OutageError, PlayGraphError
+from playgraph_dagster.purchases import writer
+from playgraph_dagster.purchases.feeds import stream
+from playgraph_dagster.purchases.feeds.settings import Feed, KafkaSettings
+from tests.support.play_model import query
+from tests.support.purchase_feeds import as_receipts, factoid_bytes, receipt_bytes
+from tests.support.purchase_model import assert_purchases_are, line, product
+from tests.support.streaming import execute, reported, tick, totals
+
+ITEMS = [
+    line(n // 2, n // 2, item=n % 5, user=f"u{n // 2 % 3}", store_name="Corner") for n in range(40)
+]
+SENSOR = "purchase_kafka_sensor"
+
+KILLED_BEFORE_THE_COMMIT = """
+import os, signal
+from playgraph_dagster.definitions import defs
+from playgraph_dagster.sources.kafka import KafkaTopic
+KafkaTopic.commit = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+defs.resolve_job_def("purchase_stream_job").execute_in_process()
+"""
+
+
+class Kafka:
+    def __init__(self, address):
+        self.options = {"bootstrap.servers": address}
+        self.admin = AdminClient(self.options)
+        self.topics = {feed: f"{feed}-{uuid.uuid4().hex}" for feed in Feed}
+        for made in self.admin.create_topics(
+            [NewTopic(t, 2) for t in self.topics.values()]
+        ).values():
+            made.result()
+
+    def send(self, feed, values, **where):
+        producer = Producer(self.options)
+        for number, value in enumerate(values):
+            producer.produce(self.topics[feed], value, **({"partition": number % 2} | where))
+        assert producer.flush(60) == 0
+
+    def send_receipts(self, items, **where):
+        self.send(Feed.RECEIPTS, map(receipt_bytes, as_receipts(items)), **where)
+
+
+@pytest.fixture
+def kafka(session_stack, graph, purchase_queues):
+    server = session_stack["kafka"]
+    server.start()
+    kafka = Kafka(server.address)
+    os.environ.update(
+        server.environment(),
+        PLAYGRAPH_KAFKA_FACTOID_TOPIC=kafka.topics[Feed.FACTOIDS],
+        PLAYGRAPH_KAFKA_RECEIPT_TOPIC=kafka.topics[Feed.RECEIPTS],
+    )
+    return kafka
+
+
+def drain(instance):
+    results = []
+    while requests := tick(instance, SENSOR):
+        results += [execute(instance, request) for request in requests]
+    return results
+
+
+def test_both_feeds_give_the_models_graph(kafka, graph, instance, services):
+    os.environ["PLAYGRAPH_KAFKA_BATCH_SIZE"] = "12"
+    details = {"name": "Oat milk", "brand": "Oatly", "category": "Dairy & Eggs"}
+    services.products[product(1)] = details
+    services.store_types["Corner"] = "CONVENIENCE_STORE"
+    kafka.send_receipts(ITEMS[:30])
+    kafka.send(Feed.FACTOIDS, map(factoid_bytes, as_receipts(ITEMS[20:])))
+
+    drain(instance)
+
+    expected = [
+        replace(
+            item, venue_type="Convenience", **(details if item.product_id == product(1) else {})
+        )
+        for item in ITEMS
+    ]
+    assert_purchases_are(graph, expected, utc_now())
+    counts = totals(instance, "purchase_stream")
+    assert (counts["received"], counts["written"], counts["known"]) == (50, 40, 10)
+
+
+def test_bad_records_are_set_aside_and_can_be_sent_back(kafka, graph, instance, cli):
+    (receipt,) = as_receipts(ITEMS[:2])
+    receipt["items"] += [{"fido": "not an id"}, {"description": "BAG FEE"}]
+    kafka.send(Feed.RECEIPTS, [b"\xff\xff", receipt_bytes(receipt), None])
+
+    drain(instance)
+
+    assert_purchases_are(graph, ITEMS[:2], utc_now())
+    counts = totals(instance, "purchase_stream")
+    assert (counts["written"], counts["ignored"], counts["dead_lettered"]) == (2, 2, 2)
+    reasons = " ".join(row["reason"] for row in cli("dlq", "list", "--purchases", "--json").json)
+    assert "Not a valid playgraph.Receipt" in reasons
+    assert "not an id" in reasons
+
+    assert cli("dlq", "redrive", "--purchases").exit_code == 0
+    execute(instance, *tick(instance, "purchase_load_sensor"))
+    counts = totals(instance, "purchase_full_load")
+    assert (counts["written"], counts["known"], counts["dead_lettered"]) == (0, 2, 2)
+
+
+def test_a_kill_between_the_write_and_the_commit(kafka, graph, instance):
+    kafka.send_receipts(ITEMS)
+
+    run = subprocess.run([sys.executable, "-c", KILLED_BEFORE_THE_COMMIT], capture_output=True)
+    assert run.returncode == -signal.SIGKILL, run.stderr
+    drain(instance)
+
+    assert_purchases_are(graph, ITEMS, utc_now())
+    assert totals(instance, "purchase_stream")["known"] == len(ITEMS)
+
+
+def test_a_stall_past_the_poll_interval_while_another_run_overtakes(
+    kafka, graph, instance, purchase_queues
+):
+    short = {"max.poll.interval.ms": 1000, "session.timeout.ms": 1000, "heartbeat.interval.ms": 300}
+    os.environ["PLAYGRAPH_KAFKA_RECEIPT_OPTIONS"] = json.dumps(short)
+    settings = KafkaSettings.load()
+    kafka.send_receipts(ITEMS[:20])
+    stalled = stream.enrich(graph, stream.read(Feed.RECEIPTS, settings))
+
+    kafka.send_receipts(ITEMS[20:])
+    time.sleep(1.5)  # The stall itself.
+    drain(instance)
+    stream.recompute(graph, stream.append(graph, stalled))
+    stream.commit(purchase_queues.dead_letters, stalled, settings)
+    drain(instance)
+
+    assert_purchases_are(graph, ITEMS, utc_now())
+    assert totals(instance, "purchase_stream")["written"] == len(ITEMS)
+
+
+def test_a_failed_write_leaves_the_offsets(kafka, graph, instance, monkeypatch):
+    def away(*arguments):
+        raise OutageError("Neo4j did not answer.")
+
+    kafka.send_receipts(ITEMS)
+    monkeypatch.setattr(writer, "recompute", away)
+
+    assert not execute(instance, *tick(instance, SENSOR), raise_on_error=False).success
+    assert KafkaSettings.load().topic(Feed.RECEIPTS).backlog() == 20
+
+
+def test_records_that_expired_unread_fail_a_check(kafka, graph, instance):
+    kafka.send_receipts(ITEMS[:2], partition=0)
+    drain(instance)
+    kafka.send_receipts(ITEMS[2:10], partition=0)
+    up_to = TopicPartition(kafka.topics[Feed.RECEIPTS], 0, 4)
+    for deleted in kafka.admin.delete_records([up_to]).values():
+        deleted.result()
+
+    (result,) = drain(instance)
+
+    (check,) = result.get_asset_check_evaluations()
+    assert (check.passed, check.metadata["offsets_expired"].value) == (False, 3)
+    assert reported(instance, "purchase_stream")[-1]["written"] == 2
+
+
+def test_nothing_is_read_until_purchases_are_handed_over(kafka, graph, instance):
+    kafka.send_receipts(ITEMS)
+    del os.environ["PLAYGRAPH_OWNS_PURCHASES"]
+
+    with pytest.raises(PlayGraphError, match="PLAYGRAPH_OWNS_PURCHASES"):
+        tick(instance, SENSOR)
+    assert query(graph, "MATCH (u:User) RETURN u") == []
+
+
+def test_doctor_tries_both_topics_and_consumes_nothing(kafka, cli):
+    kafka.send_receipts(ITEMS)
+    os.environ["PLAYGRAPH_KAFKA_FACTOID_TOPIC"] = "mistyped"
+
+    findings = {row["service"]: row for row in cli("doctor", "--json").json}
+
+    assert findings["Kafka factoids"]["state"] == "failed"
+    assert findings["Kafka receipts"]["state"] == "ok"
+    assert KafkaSettings.load().topic(Feed.RECEIPTS).backlog() == 20

@@ -1,0 +1,112 @@
+import subprocess
+import sys
+
+import pytest
+
+from playgraph_dagster.errors import PlayGraphError
+from playgraph_dagster.ingestion.outcomes import ParsedBatch
+from playgraph_dagster.purchases.feeds import receipts
+from playgraph_dagster.purchases.feeds.settings import OUR_DESCRIPTOR_SET, Feed, KafkaSettings
+from playgraph_dagster.purchases.feeds.user_list import read_user_ids
+from tests.support.play_model import NOW
+from tests.support.purchase_feeds import as_receipts, factoid_bytes, receipt_bytes
+from tests.support.purchase_model import line
+
+ITEM = line("r1", 3, store_name="Corner")
+(RECEIPT,) = as_receipts([ITEM])
+
+THEIR_RECEIPT = """syntax = "proto3"; package theirs;
+message Item { bytes fido = 9; }
+message Scan { repeated Item items = 1; int64 purchase_date = 2; int64 user_id = 3; string id = 4; }
+"""
+
+
+def compile_protos(folder, target, *names):
+    command = ["-m", "grpc_tools.protoc", f"-I{folder}", "--include_imports", f"-o{target}"]
+    subprocess.run([sys.executable, *command, *names], check=True)
+    return target
+
+
+def parse(feed, value, **settings):
+    batch = ParsedBatch()
+    decoder = receipts.decoder_for(feed, KafkaSettings(**settings))
+    receipts.add_record(batch, "t/0/0", value, feed, decoder, NOW)
+    return batch
+
+
+def test_the_shipped_descriptor_set_is_that_of_the_proto_files(tmp_path):
+    folder = OUR_DESCRIPTOR_SET.parent
+    made = compile_protos(folder, tmp_path / "set", "factoid.proto", "receipt.proto")
+
+    assert made.read_bytes() == OUR_DESCRIPTOR_SET.read_bytes()
+
+
+@pytest.mark.parametrize("path", [b"\x00", b"\x02\x04", b"\x04\x02\x80\x01"])
+def test_a_factoid_is_read_whatever_its_place_in_the_registrys_file(path):
+    value = factoid_bytes(RECEIPT, framing=b"\x00\x00\x01\x86\xa0" + path)
+
+    assert parse(Feed.FACTOIDS, value).events == [ITEM]
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"),
+    [
+        (factoid_bytes(RECEIPT, framing=b""), "framing"),
+        (b"\x00\x00\x00\x00\x01\xfe\xff\xff\x7f", "cut short"),
+        (factoid_bytes(RECEIPT)[:-3], "Not a valid"),
+        (b"\x00\x00\x00\x00\x01\x00", "schema"),
+    ],
+)
+def test_a_broken_factoid_is_rejected_with_its_cause(value, cause):
+    (rejection,) = parse(Feed.FACTOIDS, value).rejections
+
+    assert cause in rejection.reason
+
+
+@pytest.mark.parametrize("absent", [None, "1970-01-01T00:00:00Z", "0001-01-01T00:00:00Z"])
+def test_the_scan_date_stands_in_for_a_missing_purchase_date(absent):
+    receipt = {**RECEIPT, "purchase_date": absent, "scan_date": RECEIPT["purchase_date"]}
+
+    assert parse(Feed.RECEIPTS, receipt_bytes(receipt)).events == [ITEM]
+
+
+def test_a_users_own_schema_is_read_by_its_field_names(tmp_path):
+    (tmp_path / "theirs.proto").write_text(THEIR_RECEIPT)
+    theirs = {"descriptor_set": compile_protos(tmp_path, tmp_path / "set", "theirs.proto")}
+    settings = KafkaSettings(**theirs, receipt_message="theirs.Scan")
+    scan = receipts.decoder_for(Feed.RECEIPTS, settings).message_class(
+        id="r1", user_id=2**60, purchase_date=ITEM.at_ms
+    )
+    scan.items.add(fido=bytes.fromhex(ITEM.product_id.replace("-", "")))
+
+    batch = parse(Feed.RECEIPTS, scan.SerializeToString(), **settings.model_dump())
+
+    assert batch.events == [line("r1", 3, user=str(2**60))]
+    with pytest.raises(PlayGraphError, match="has no field user_id, id"):
+        parse(Feed.RECEIPTS, b"", **theirs, receipt_message="theirs.Item")
+    with pytest.raises(PlayGraphError, match=r"has no message playgraph\.Receipt"):
+        parse(Feed.RECEIPTS, b"", **theirs)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "007\nu2\n",
+        "\ufeff 007 \r\n\r\nu2\r\n007",
+        'Users to load\n\n"User ID"\n"007"\n"u2"\n',
+        "name;USER_ID\nSmith, A;007\n;\nB;u2\n",
+        "user_id\tname\n007\tA\nu2\tB\n",
+    ],
+)
+def test_a_user_list_as_people_save_it(tmp_path, content):
+    (tmp_path / "users").write_bytes(content.encode())
+
+    assert read_user_ids(tmp_path / "users") == ["007", "u2"]
+
+
+@pytest.mark.parametrize("content", ["u1\nu2,Bob\n", "name,user_id\nBob,\n", 'u1\n"u2\n'])
+def test_an_ambiguous_user_list_is_refused_with_its_line(tmp_path, content):
+    (tmp_path / "users").write_text(content)
+
+    with pytest.raises(PlayGraphError, match="users:2: "):
+        read_user_ids(tmp_path / "users")
