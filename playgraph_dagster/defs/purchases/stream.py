@@ -107,7 +107,7 @@ def check_for_a_gap(batch: Any) -> dg.AssetCheckResult:
 )
 def purchase_stream(factoids: None, receipts: None) -> dict[str, Any]:
     """Live purchases from Kafka, a batch of one topic to a run. The counts are of line items."""
-    batch = enrich_line_items(read_from_kafka(factoids, receipts))
+    batch = enrich_line_items(read_from_kafka(factoids=factoids, receipts=receipts))
     batch = commit_offsets(phase_2_recount_shoppers(phase_1_append_purchases(batch)))
     return {"result": batch, f"purchase_stream_{_NOTHING_EXPIRED}": check_for_a_gap(batch)}
 
