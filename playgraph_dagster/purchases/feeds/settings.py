@@ -4,7 +4,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from pydantic import Field, Secret, SecretStr
+from pydantic import Field, SecretStr, TypeAdapter, ValidationError
 from pydantic_settings import SettingsConfigDict
 
 from playgraph_dagster.errors import PlayGraphError
@@ -31,7 +31,7 @@ class KafkaSettings(EnvironmentSettings):
         None, description="The factoid cluster, as `host:port,…`. Unset, no factoids are read."
     )
     factoid_topic: str = Field("factoid-stream", description="The topic of factoids.")
-    factoid_options: Secret[dict[str, object]] | None = Field(
+    factoid_options: SecretStr | None = Field(
         None, description="librdkafka's options for that cluster, such as SASL's, as JSON."
     )
     factoid_message: str = Field("playgraph.Factoid", description="A factoid's protobuf type.")
@@ -39,7 +39,7 @@ class KafkaSettings(EnvironmentSettings):
         None, description="The receipt cluster. Unset, no receipts are read."
     )
     receipt_topic: str = Field("receipt-events", description="The topic of receipts.")
-    receipt_options: Secret[dict[str, object]] | None = Field(
+    receipt_options: SecretStr | None = Field(
         None, description="librdkafka's options for that cluster, as JSON."
     )
     receipt_message: str = Field("playgraph.Receipt", description="A receipt's protobuf type.")
@@ -67,7 +67,12 @@ class KafkaSettings(EnvironmentSettings):
         )
         if not brokers:
             raise PlayGraphError(f"{self.brokers_variable(feed)} is not set.")
-        return KafkaTopic(name, brokers, self.group, options.get_secret_value() if options else {})
+        try:
+            text = options.get_secret_value() if options else "{}"
+            parsed = TypeAdapter(dict[str, object]).validate_json(text)
+        except ValidationError:  # Its own message would quote the password.
+            raise PlayGraphError(f"The Kafka options for {feed} are not a JSON object.") from None
+        return KafkaTopic(name, brokers, self.group, parsed)
 
 
 class PurchaseQueueSettings(QueueSettings):
