@@ -115,7 +115,7 @@ def _read_number(number: int | Decimal) -> datetime | int:
     if 10**7 <= number < 10**8 and number == int(number):
         return datetime.fromisoformat(str(int(number)))
     # As epoch milliseconds it would be in the 27th century, and an offer would never expire.
-    if 2 * 10**13 <= number < 21 * 10**12:
+    if math.floor(number) // 10**12 == 20:
         raise FieldError(
             f"could be YYYYMMDDhhmmss or epoch milliseconds: {number}. Write it in ISO 8601"
         )

@@ -110,7 +110,8 @@ def _milestones(edge: StoredEdge, archived: Sequence[Entry]) -> list[Entry]:
     at_ms, ids, points = edge.at_ms, edge.transaction_ids, edge.points_earned
     if not (
         type(edge.times) is type(edge.total_points) is int
-        and type(ids) is type(points) is list
+        and isinstance(ids, list)
+        and isinstance(points, list)
         and len(at_ms) == len(ids) == len(points)
         # A stored list has one type throughout.
         and (not at_ms or (type(at_ms[0]), type(ids[0]), type(points[0])) == (int, str, int))

@@ -116,7 +116,7 @@ class KafkaTopic:
                 {
                     "log_level": 0,
                     "enable.metrics.push": False,
-                    **self.options,  # type: ignore[dict-item]
+                    **self.options,
                     "bootstrap.servers": self.brokers,
                     "group.id": self.group,
                     "enable.auto.commit": False,

@@ -79,7 +79,7 @@ def commit_offsets(purchase_queues: PurchaseQueuesResource, batch: Any) -> dg.Ou
     from playgraph_dagster.purchases.feeds import stream
 
     stream.commit(purchase_queues.client.dead_letters, batch, KafkaSettings.load())
-    source = {"feed": str(batch.feed), "records": len(batch.reading.records)}
+    source: dict[str, str | int] = {"feed": str(batch.feed), "records": len(batch.reading.records)}
     return dg.Output(batch, metadata={**source, **batch_metadata(batch)})
 
 
