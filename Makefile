@@ -4,7 +4,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 PYTEST := PLAYGRAPH_LOCAL_NEO4J_VERSION=$(NEO4J_VERSION) $(BIN)/pytest
 
-.PHONY: help install demo dev test test-faults test-cluster test-install lint constraints
+.PHONY: help install demo dev test test-faults test-cluster test-install benchmark lint docs constraints
 
 help: ## List the targets
 	@grep -E '^[a-z-]+:.*##' Makefile | sed -E 's/:.*## /\t/' | expand -t 15
@@ -38,11 +38,22 @@ test-cluster: install ## Kill one of two Celery workers; needs Postgres and Redi
 test-install: install ## Install a wheel and a git URL outside the checkout, and run them
 	$(PYTEST) -m install
 
+benchmark: install ## Measure the writer and the stream; about 40 minutes on an idle machine
+	$(BIN)/python -m benchmarks.writer
+	$(BIN)/python -m benchmarks.stream --rate 100
+	$(BIN)/python -m benchmarks.stream --rate 1000
+	$(BIN)/python -m benchmarks.stream --rate 1000 --mode continuous
+	$(BIN)/python -m benchmarks.stream --drain 200000
+	$(BIN)/python -m benchmarks.stream --drain 200000 --delay
+
 lint: install ## Check style, types and the import rules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: install ## Write docs/settings.md again after a change to a settings class
+	$(BIN)/python -m tests.support.settings_page
 
 constraints: install ## Pin the dependencies again after a change to pyproject.toml
 	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --universal --python-version 3.11 \
