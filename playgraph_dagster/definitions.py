@@ -1,5 +1,6 @@
 """The code location. Every run imports this, so whatever it imports adds to the stream's lag."""
 
+import gc
 import importlib
 import pkgutil
 
@@ -30,4 +31,7 @@ def build_definitions() -> dg.Definitions:
     )
 
 
+# What is loaded stays for good, and searching it for garbage would slow every run.
+gc.freeze()
 defs = build_definitions()
+gc.freeze()

@@ -32,8 +32,12 @@ def runs_at_work(
 def require_graph(instance: dg.DagsterInstance, job_name: str, graph: Graph) -> None:
     """Raise unless the graph answers and, if the job's last run failed, takes a test write."""
     graph.verify_connection()
+    if last_run_failed(instance, job_name):
+        graph.probe()
+
+
+def last_run_failed(instance: dg.DagsterInstance, job_name: str) -> bool:
     last = instance.get_run_records(
         dg.RunsFilter(job_name=job_name, statuses=_FINISHED), limit=1, order_by="update_timestamp"
     )
-    if not last or not last[0].dagster_run.is_success:
-        graph.probe()
+    return any(not record.dagster_run.is_success for record in last)

@@ -35,24 +35,27 @@ class JsonService:
         self._client.close()
 
     def get(self, **parameters: str | int) -> dict[str, Any]:
-        return self._with_retries("GET", params=parameters)
+        return self._with_retries("GET", parameters)
 
     def post(self, body: object) -> dict[str, Any]:
-        return self._with_retries("POST", json=body)
+        return self._with_retries("POST", {}, body)
 
-    def _with_retries(self, method: str, **request: Any) -> dict[str, Any]:
+    def _with_retries(self, *request: Any) -> dict[str, Any]:
         return Retrying(
             retry=retry_if_exception_type(OutageError),
             stop=stop_after_attempt(1 + RETRIES),
             wait=wait_exponential(0.1, exp_base=3),
             reraise=True,
-        )(self._ask, method, **request)
+        )(self._ask, *request)
 
-    def _ask(self, method: str, **request: Any) -> dict[str, Any]:
+    def _ask(
+        self, method: str, parameters: dict[str, Any], payload: object = None
+    ) -> dict[str, Any]:
         # httpx times each read by itself, so a reply that trickles in would never time out.
         deadline, body = time.monotonic() + self._timeout_seconds, bytearray()
         try:
-            with self._client.stream(method, self._url, **request) as reply:
+            url = httpx.URL(self._url).copy_merge_params(parameters)
+            with self._client.stream(method, url, json=payload) as reply:
                 if not reply.is_success:
                     kind = RefusedError if reply.status_code in _REFUSALS else OutageError
                     raise kind(f"{self.title} answered HTTP {reply.status_code}.")

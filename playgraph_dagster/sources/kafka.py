@@ -51,14 +51,17 @@ class KafkaTopic:
     def backlog(self) -> int:
         """How many offsets the group has yet to account for. It consumes nothing."""
         with self._consumer() as consumer:
-            return sum(u.end - u.start + u.expired for u in self._unread(consumer).values())
+            return sum(u.end - u.start + u.expired for u in self._unread(consumer, {}).values())
 
-    def read(self, limit: int) -> Reading:
-        """Up to `limit` of the records that are there now. Reading commits nothing."""
+    def read(self, limit: int, kept_offsets: Mapping[int, int]) -> Reading:
+        """Up to `limit` of the records that are there now. Reading commits nothing.
+
+        `kept_offsets` stand in where the group has none, as Kafka drops an idle group's.
+        """
         with self._consumer() as consumer:
-            unread = self._unread(consumer)
+            unread = self._unread(consumer, kept_offsets)
             reading = Reading(
-                next_offsets={p: u.start for p, u in unread.items() if u.expired},
+                next_offsets={p: u.start for p, u in unread.items()},
                 expired_unread=sum(u.expired for u in unread.values()),
             )
             behind = {partition for partition, u in unread.items() if u.start < u.end}
@@ -66,7 +69,7 @@ class KafkaTopic:
             deadline, size = time.monotonic() + _READ_SECONDS, 0
             while behind and len(reading.records) < limit and size < _MAX_BATCH_BYTES:
                 if time.monotonic() > deadline:
-                    if not reading.next_offsets:
+                    if not reading.records:
                         raise OutageError(f"Kafka gave none of the records of {self.name}.")
                     break
                 if (message := consumer.poll(1)) is None:
@@ -96,7 +99,7 @@ class KafkaTopic:
         with self._consumer() as consumer:
             _raise_errors(consumer.commit(offsets=offsets, asynchronous=False))
 
-    def _unread(self, consumer: Consumer) -> dict[int, _Unread]:
+    def _unread(self, consumer: Consumer, kept_offsets: Mapping[int, int]) -> dict[int, _Unread]:
         topic = consumer.list_topics(self.name, _TIMEOUT_SECONDS).topics[self.name]
         if topic.error:
             raise KafkaException(topic.error)
@@ -104,8 +107,11 @@ class KafkaTopic:
         unread = {}
         for committed in _raise_errors(consumer.committed(partitions, _TIMEOUT_SECONDS)):
             low, high = consumer.get_watermark_offsets(committed, _TIMEOUT_SECONDS)
+            offset = committed.offset
+            if offset < 0:
+                offset = kept_offsets.get(committed.partition, low)
             # An offset past the end belongs to an earlier topic of this name. Replays are harmless.
-            start = committed.offset if 0 <= committed.offset <= high else low
+            start = offset if offset <= high else low
             unread[committed.partition] = _Unread(max(start, low), high, max(0, low - start))
         return unread
 

@@ -53,6 +53,12 @@ class Decoder:
         except (DecodeError, json_format.Error, TypeError, ValueError) as error:
             raise UndecodableError(f"Not a valid {self._descriptor.full_name}: {error}") from error
 
+    def has_unknown_fields(self, payload: bytes) -> bool:
+        message = self.message_class.FromString(payload)
+        size = message.ByteSize()
+        message.DiscardUnknownFields()
+        return message.ByteSize() != size
+
 
 def without_registry_framing(value: bytes) -> bytes:
     """What follows a zero byte, a schema id, and the message's path within its .proto file."""

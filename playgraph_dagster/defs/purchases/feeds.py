@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from playgraph_dagster.purchases.feeds.batch import PurchaseBatch
 
 PURCHASE_TAGS = {"playgraph/lane": "purchases"}
+UNDERSTOOD = "records_understood"
+_ENOUGH_TO_JUDGE = 10
 
 
 class PurchaseQueuesResource(dg.ConfigurableResource[Queues]):
@@ -32,6 +34,22 @@ def batch_metadata(batch: "PurchaseBatch") -> dict[str, int | dg.TableMetadataVa
         "services_down": len(problems),
         **tables(service_problems=problems),
     }
+
+
+def understood_spec(asset: str) -> dg.AssetCheckSpec:
+    rule = "A batch is neither mostly rejected nor all ignored, as with a wrong schema or URL."
+    return dg.AssetCheckSpec(UNDERSTOOD, asset=asset, description=rule)
+
+
+def understood(batch: "PurchaseBatch") -> dg.AssetCheckResult:
+    counts = batch.report().outcomes
+    is_mostly_rejected = counts.rejected * 2 > counts.received
+    is_all_ignored = counts.ignored == counts.received
+    return dg.AssetCheckResult(
+        check_name=UNDERSTOOD,
+        passed=counts.received < _ENOUGH_TO_JUDGE or not (is_mostly_rejected or is_all_ignored),
+        metadata=counts.counts(),
+    )
 
 
 def feed_sensor(

@@ -1,5 +1,6 @@
 """`purchase_full_load`: users' whole histories, as requests on a queue ask for them."""
 
+from collections.abc import Iterator
 from datetime import timedelta
 
 import dagster as dg
@@ -10,9 +11,11 @@ from playgraph_dagster.defs.purchases.feeds import (
     PurchaseQueuesResource,
     batch_metadata,
     feed_sensor,
+    understood,
+    understood_spec,
 )
 from playgraph_dagster.defs.resources import Neo4jResource, StagingResource
-from playgraph_dagster.defs.sensor_runs import require_graph, runs_at_work
+from playgraph_dagster.defs.sensor_runs import last_run_failed, require_graph, runs_at_work
 from playgraph_dagster.ingestion import staged_batches
 from playgraph_dagster.purchases import ownership
 from playgraph_dagster.purchases.feeds.settings import PurchaseQueueSettings
@@ -33,13 +36,18 @@ class StagedRequests(dg.Config):
     pointer: str = Field(description="Requests that `purchase_load_sensor` has staged.")
 
 
-@dg.asset(deps=[purchase_history_api], group_name="purchases", kinds={"sqs", "neo4j"})
+@dg.asset(
+    deps=[purchase_history_api],
+    group_name="purchases",
+    kinds={"sqs", "neo4j"},
+    check_specs=[understood_spec("purchase_full_load")],
+)
 def purchase_full_load(
     config: StagedRequests,
     graph: Neo4jResource,
     purchase_queues: PurchaseQueuesResource,
     staging: StagingResource,
-) -> dg.MaterializeResult[None]:
+) -> Iterator[dg.MaterializeResult[None]]:
     """Whole purchase histories, which `playgraph purchases enqueue` asks for."""
     from playgraph_dagster.purchases.feeds import full_load
 
@@ -47,7 +55,10 @@ def purchase_full_load(
     messages = staged_batches.load(staging.client, config.pointer)
     batch = full_load.load(graph.client, purchase_queues.client, messages)
     staging.client.discard(config.pointer)
-    return dg.MaterializeResult(metadata={"requests": len(messages), **batch_metadata(batch)})
+    yield dg.MaterializeResult(
+        metadata={"requests": len(messages), **batch_metadata(batch)},
+        check_results=[understood(batch)],
+    )
 
 
 purchase_full_load_job = dg.define_asset_job(
@@ -70,7 +81,11 @@ def _tick(
     require_graph(context.instance, purchase_full_load_job.name, graph.client)
     staging.client.probe()
     queue = purchase_queues.client.main
-    if not (messages := queue.receive(_REQUESTS_PER_RUN, _RECEIVE_SECONDS, _TIME_LIMIT.seconds)):
+    # The history service has no test call, so after a failure one request serves as that.
+    limit = (
+        1 if last_run_failed(context.instance, purchase_full_load_job.name) else _REQUESTS_PER_RUN
+    )
+    if not (messages := queue.receive(limit, _RECEIVE_SECONDS, _TIME_LIMIT.seconds)):
         return dg.SkipReason("The queue is empty.")
     pointer = staged_batches.stage(staging.client, messages)
     return dg.RunRequest(pointer, {"ops": {"purchase_full_load": {"config": {"pointer": pointer}}}})

@@ -11,9 +11,12 @@ from pydantic import Field
 
 from playgraph_dagster.defs.purchases.feeds import (
     PURCHASE_TAGS,
+    UNDERSTOOD,
     PurchaseQueuesResource,
     batch_metadata,
     feed_sensor,
+    understood,
+    understood_spec,
 )
 from playgraph_dagster.defs.resources import Neo4jResource
 from playgraph_dagster.defs.sensor_runs import require_graph, runs_at_work
@@ -41,12 +44,12 @@ class FeedConfig(dg.Config):
 
 
 @dg.op(ins={"factoids": dg.In(dg.Nothing), "receipts": dg.In(dg.Nothing)})
-def read_from_kafka(config: FeedConfig) -> Any:
+def read_from_kafka(config: FeedConfig, graph: Neo4jResource) -> Any:
     """Read the next records from the committed offsets, and parse them into line items."""
     from playgraph_dagster.purchases.feeds import stream
 
     ownership.require_handed_over()
-    return stream.read(Feed(config.feed), KafkaSettings.load())
+    return stream.read(graph.client, Feed(config.feed), KafkaSettings.load())
 
 
 @dg.op
@@ -74,11 +77,13 @@ def phase_2_recount_shoppers(graph: Neo4jResource, batch: Any) -> Any:
 
 
 @dg.op
-def commit_offsets(purchase_queues: PurchaseQueuesResource, batch: Any) -> dg.Output[Any]:
+def commit_offsets(
+    graph: Neo4jResource, purchase_queues: PurchaseQueuesResource, batch: Any
+) -> dg.Output[Any]:
     """Send the dead letters, then move the offsets. Until here, a failure loses nothing."""
     from playgraph_dagster.purchases.feeds import stream
 
-    stream.commit(purchase_queues.client.dead_letters, batch, KafkaSettings.load())
+    stream.commit(graph.client, purchase_queues.client.dead_letters, batch, KafkaSettings.load())
     source: dict[str, str | int] = {"feed": str(batch.feed), "records": len(batch.reading.records)}
     return dg.Output(batch, metadata={**source, **batch_metadata(batch)})
 
@@ -87,7 +92,15 @@ def commit_offsets(purchase_queues: PurchaseQueuesResource, batch: Any) -> dg.Ou
 def check_for_a_gap(batch: Any) -> dg.AssetCheckResult:
     """Fail if Kafka's retention overtook the committed offsets. A full load fills the gap."""
     expired = batch.reading.expired_unread
-    return dg.AssetCheckResult(passed=not expired, metadata={"offsets_expired": expired})
+    return dg.AssetCheckResult(
+        check_name=_NOTHING_EXPIRED, passed=not expired, metadata={"offsets_expired": expired}
+    )
+
+
+@dg.op(out=dg.Out(dg.Nothing))
+def check_the_counts(batch: Any) -> dg.AssetCheckResult:
+    """Fail if the batch looks as if its schema were wrong."""
+    return understood(batch)
 
 
 @dg.graph_asset(
@@ -96,11 +109,12 @@ def check_for_a_gap(batch: Any) -> dg.AssetCheckResult:
         lambda config: {read_from_kafka.name: {"config": config}}, FeedConfig.to_fields_dict()
     ),
     check_specs=[
+        understood_spec("purchase_stream"),
         dg.AssetCheckSpec(
             _NOTHING_EXPIRED,
             asset="purchase_stream",
             description="Kafka deleted no record before it was read.",
-        )
+        ),
     ],
     group_name="purchases",
     kinds={"neo4j"},
@@ -109,7 +123,11 @@ def purchase_stream(factoids: None, receipts: None) -> dict[str, Any]:
     """Live purchases from Kafka, a batch of one topic to a run. The counts are of line items."""
     batch = enrich_line_items(read_from_kafka(factoids=factoids, receipts=receipts))
     batch = commit_offsets(phase_2_recount_shoppers(phase_1_append_purchases(batch)))
-    return {"result": batch, f"purchase_stream_{_NOTHING_EXPIRED}": check_for_a_gap(batch)}
+    return {
+        "result": batch,
+        f"purchase_stream_{_NOTHING_EXPIRED}": check_for_a_gap(batch),
+        f"purchase_stream_{UNDERSTOOD}": check_the_counts(batch),
+    }
 
 
 purchase_stream_job = dg.define_asset_job(

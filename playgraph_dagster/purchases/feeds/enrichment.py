@@ -1,6 +1,8 @@
 """Asks the product and retailer services. What they do not tell stays on its fallback."""
 
+import math
 import re
+import time
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -17,6 +19,8 @@ from playgraph_dagster.purchases.product_ids import to_uuid
 from playgraph_dagster.sources.json_service import JsonService, RefusedError
 
 PRODUCTS_PER_CALL = 1000
+# For a run that holds up a feed. Past it, slow services leave fallbacks for the repair.
+BUDGET_SECONDS = 180
 RETAILER_CACHE = timedelta(minutes=30)
 
 _CONCURRENT_LOOKUPS = 8
@@ -32,8 +36,15 @@ _VENUE_TYPES = {
 class Enricher:
     """For one run. A service that is down is not asked again in it, and is named in `problems`."""
 
-    def __init__(self, graph: Graph, settings: ServiceSettings, now: datetime) -> None:
+    def __init__(
+        self,
+        graph: Graph,
+        settings: ServiceSettings,
+        now: datetime,
+        budget_seconds: float = math.inf,
+    ) -> None:
         self._graph, self._settings, self._now = graph, settings, now
+        self._deadline = time.monotonic() + budget_seconds
         self.problems: dict[str, str] = {}
 
     def enrich(self, items: Sequence[LineItem]) -> None:
@@ -65,13 +76,15 @@ class Enricher:
             return found
         with self._settings.service("product") as service:
             for ids in batched(sorted(product_ids), PRODUCTS_PER_CALL):
+                if not self._is_up("product"):
+                    break
                 try:
                     products = service.post({"ids": ids}).get("products")
                     if not isinstance(products, list):
                         raise OutageError(f"{service.title} answered without a list of products.")
                 except (OutageError, RefusedError) as error:
                     self.problems["product"] = str(error)
-                    break
+                    continue
                 for product in (product for product in products if isinstance(product, dict)):
                     if product_id := to_uuid(str(product.get("id"))):
                         found[product_id] = ProductDetails(
@@ -114,7 +127,11 @@ class Enricher:
         return {"name": name, "venue_type": next(matches, None)}
 
     def _is_up(self, kind: ServiceKind) -> bool:
-        return bool(self._settings.url_of(kind)) and kind not in self.problems
+        if not self._settings.url_of(kind):
+            return False
+        if time.monotonic() > self._deadline:
+            self.problems.setdefault(kind, f"The run had no time left for the {kind} service.")
+        return kind not in self.problems
 
 
 def _text(value: object) -> str | None:

@@ -1,6 +1,7 @@
 """Loads users' whole purchase histories, as `user_load_request` messages ask."""
 
 import json
+import time
 from base64 import b64decode
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -29,6 +30,8 @@ DEFAULT_LOOKBACK_DAYS = 365
 MAX_LOOKBACK_DAYS = 36_500
 
 _MOST_PAGES = 1000
+# Well inside a run's time limit, so that slow services cannot cost it the work it has done.
+_WORK_SECONDS = 480
 # One user's history may always fail. This many in a row mean that the service is down.
 _FAILURES_OF_AN_OUTAGE = 3
 
@@ -42,9 +45,13 @@ def load(graph: Graph, queues: Queues, messages: Sequence[Message]) -> PurchaseB
     """A request whose history could not be fetched stays in the queue, and fails the call."""
     writer.prepare(graph)
     settings = ServiceSettings.load()
-    enricher = Enricher(graph, settings, utc_now())
+    enricher = Enricher(graph, settings, utc_now(), _WORK_SECONDS)
     batch, done, failure, failures_in_a_row = PurchaseBatch(), [], None, 0
-    for message in messages:
+    deadline = time.monotonic() + _WORK_SECONDS
+    for position, message in enumerate(messages):
+        if position and time.monotonic() > deadline:
+            queues.main.set_visibility(messages[position:], 0)
+            break
         try:
             parsed = _line_items(message, settings)
         except OutageError as error:
@@ -125,6 +132,8 @@ def _history(service: JsonService, user_id: str, days: int) -> Iterator[dict[str
         found = answer.get("receipts")
         if not isinstance(found, list) or not all(isinstance(receipt, dict) for receipt in found):
             raise OutageError(f"{service.title} answered without a list of receipts.")
+        if not all("items" in receipt for receipt in found):
+            raise RefusedError(f"{service.title} sent a receipt without `items`.")
         yield from found
         if not (token := answer.get("next_page_token")):
             return

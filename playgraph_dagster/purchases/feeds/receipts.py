@@ -12,8 +12,23 @@ from playgraph_dagster.sources.protobuf import Decoder, UndecodableError, withou
 from playgraph_dagster.sources.records import Record, Rejection
 
 _REQUIRED_FIELDS = {
-    Feed.FACTOIDS: ("user_id", "summary_id", "occurred_at", "data.fidos.id"),
-    Feed.RECEIPTS: ("user_id", "id", "purchase_date", "items.fido"),
+    Feed.FACTOIDS: (
+        "user_id",
+        "summary_id",
+        "occurred_at",
+        "data.fidos.id",
+        "data.retailer_info.name",
+    ),
+    Feed.RECEIPTS: (
+        "user_id",
+        "id",
+        "purchase_date",
+        "scan_date",
+        "store_name",
+        "zip",
+        "items.fido",
+        "items.description",
+    ),
 }
 # What a publisher in Go sends for "no time": the zero of either of its two types.
 _ZERO_TIMES = ("1970-01-01T00:00:00Z", "0001-01-01T00:00:00Z")
@@ -39,9 +54,13 @@ def add_record(
         return
     try:
         if feed is Feed.FACTOIDS:
-            receipt = _as_receipt(decoder.decode(without_registry_framing(value)))
+            value = without_registry_framing(value)
+            receipt = _as_receipt(decoder.decode(value))
         else:
             receipt = decoder.decode(value)
+        has_products = any(item.get("fido") for item in receipt.get("items", ()))
+        if not has_products and decoder.has_unknown_fields(value):
+            raise UndecodableError("No products, but unknown fields. Is the schema right?")
     except UndecodableError as error:
         batch.rejections.append(Rejection(origin, str(error)))
     else:

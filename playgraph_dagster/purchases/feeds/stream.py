@@ -11,7 +11,7 @@ from playgraph_dagster.ingestion import dead_letters
 from playgraph_dagster.purchases import writer
 from playgraph_dagster.purchases.feeds import receipts
 from playgraph_dagster.purchases.feeds.batch import PurchaseBatch
-from playgraph_dagster.purchases.feeds.enrichment import Enricher
+from playgraph_dagster.purchases.feeds.enrichment import BUDGET_SECONDS, Enricher
 from playgraph_dagster.purchases.feeds.settings import Feed, KafkaSettings, ServiceSettings
 from playgraph_dagster.sources.kafka import KafkaRecord, Reading
 from playgraph_dagster.sources.messages import Message
@@ -28,9 +28,12 @@ class KafkaBatch(PurchaseBatch):
     reading: Reading = field(default_factory=Reading)
 
 
-def read(feed: Feed, settings: KafkaSettings) -> KafkaBatch:
+def read(graph: Graph, feed: Feed, settings: KafkaSettings) -> KafkaBatch:
     decoder, now = receipts.decoder_for(feed, settings), utc_now()
-    batch = KafkaBatch(feed=feed, reading=settings.topic(feed).read(settings.batch_size))
+    topic = settings.topic(feed)
+    rows = graph.read("purchases/kept_offsets", key=f"{topic.group}/{topic.name}")
+    kept_offsets = {row["partition"]: row["offset"] for row in rows}
+    batch = KafkaBatch(feed=feed, reading=topic.read(settings.batch_size, kept_offsets))
     for record in batch.reading.records:
         receipts.add_record(batch.parsed, record.position, record.value, feed, decoder, now)
         batch.published_at_ms[record.position] = record.published_at_ms
@@ -39,7 +42,7 @@ def read(feed: Feed, settings: KafkaSettings) -> KafkaBatch:
 
 def enrich(graph: Graph, batch: KafkaBatch) -> KafkaBatch:
     writer.prepare(graph)
-    enricher = Enricher(graph, ServiceSettings.load(), utc_now())
+    enricher = Enricher(graph, ServiceSettings.load(), utc_now(), BUDGET_SECONDS)
     enricher.enrich(batch.parsed.events)
     batch.service_problems = enricher.problems
     return batch
@@ -57,7 +60,9 @@ def recompute(graph: Graph, batch: KafkaBatch) -> KafkaBatch:
     return batch
 
 
-def commit(dead_letter_queue: Queue, batch: KafkaBatch, settings: KafkaSettings) -> None:
+def commit(
+    graph: Graph, dead_letter_queue: Queue, batch: KafkaBatch, settings: KafkaSettings
+) -> None:
     records = {record.position: record for record in batch.reading.records}
     letters = [
         (_as_message(records[rejection.origin], batch.feed), rejection.reason)
@@ -68,7 +73,14 @@ def commit(dead_letter_queue: Queue, batch: KafkaBatch, settings: KafkaSettings)
             f"{len(unsent)} dead letters could not be sent, so the offsets stay where they were. "
             f"SQS said: {unsent[0].reason}"
         )
-    settings.topic(batch.feed).commit(batch.reading.next_offsets)
+    topic, offsets = settings.topic(batch.feed), batch.reading.next_offsets
+    graph.write(
+        "purchases/keep_offsets",
+        key=f"{topic.group}/{topic.name}",
+        partitions=list(offsets),
+        offsets=list(offsets.values()),
+    )
+    topic.commit(offsets)
 
 
 def _as_message(record: KafkaRecord, feed: Feed) -> Message:

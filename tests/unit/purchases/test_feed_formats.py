@@ -16,8 +16,9 @@ ITEM = line("r1", 3, store_name="Corner")
 (RECEIPT,) = as_receipts([ITEM])
 
 THEIR_RECEIPT = """syntax = "proto3"; package theirs;
-message Item { bytes fido = 9; }
-message Scan { repeated Item items = 1; int64 purchase_date = 2; int64 user_id = 3; string id = 4; }
+message Item { bytes fido = 9; string description = 1; }
+message Scan { repeated Item items = 1; int64 purchase_date = 2; int64 user_id = 3; string id = 4;
+  string scan_date = 5; string store_name = 6; string zip = 7; }
 """
 
 

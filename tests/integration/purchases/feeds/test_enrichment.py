@@ -88,3 +88,19 @@ def test_the_scheduled_retry_repairs_what_an_outage_left_and_the_counts_follow(g
     job.execute_in_process()
     repaired = [replace(item, venue_type="Warehouse", **MILK) for item in items]
     assert_purchases_are(graph, repaired, utc_now())
+
+
+def test_a_run_that_is_out_of_time_asks_no_more(graph, services):
+    asking = Enricher(graph, ServiceSettings.load(), NOW, budget_seconds=-1)
+
+    asking.enrich([line("r", 0, store_name="Corner")])
+
+    assert (services.calls, set(asking.problems)) == ([], {"product", "retailer"})
+
+
+def test_a_query_in_the_services_url_is_kept(graph, services):
+    os.environ["PLAYGRAPH_RETAILER_SERVICE_URL"] += "?key=1"
+
+    enricher(graph).venue_types(["Corner"])
+
+    assert services.calls[0][1] == {"key": "1", "store_name": "Corner"}

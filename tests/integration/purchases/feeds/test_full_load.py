@@ -70,3 +70,23 @@ def test_a_failing_history_stays_queued_and_a_bad_request_is_set_aside(
         "user_id is missing",
         "The history service answered HTTP 404.",
     }
+
+
+def test_after_a_failure_one_request_tests_the_service(services, load, purchase_queues):
+    services.status = 503
+    assert not load("first").success
+
+    assert not load("a", "b", "c").success
+
+    assert purchase_queues.main.depth().waiting == 2
+
+
+def test_a_run_that_is_out_of_time_hands_the_rest_back(
+    services, load, purchase_queues, monkeypatch
+):
+    monkeypatch.setattr("playgraph_dagster.purchases.feeds.full_load._WORK_SECONDS", -1)
+    services.histories = {user: [] for user in "abc"}
+
+    assert load("a", "b", "c").success
+
+    assert purchase_queues.main.depth().waiting == purchase_queues.main.depth().total == 2

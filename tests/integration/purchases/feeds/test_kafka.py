@@ -77,6 +77,20 @@ def drain(instance):
     return results
 
 
+def checks_of(result):
+    return {check.check_name: check for check in result.get_asset_check_evaluations()}
+
+
+def test_a_topic_in_another_schema_is_set_aside_and_fails_a_check(kafka, instance):
+    items_under_another_number = b"\x0a\x01r\x12\x01u\x4a\x03\x0a\x01x"
+    kafka.send(Feed.RECEIPTS, [items_under_another_number] * 10)
+
+    (result,) = drain(instance)
+
+    assert totals(instance, "purchase_stream")["dead_lettered"] == 10
+    assert not checks_of(result)["records_understood"].passed
+
+
 def test_both_feeds_give_the_models_graph(kafka, graph, instance, services):
     os.environ["PLAYGRAPH_KAFKA_BATCH_SIZE"] = "12"
     details = {"name": "Oat milk", "brand": "Oatly", "category": "Dairy & Eggs"}
@@ -136,13 +150,13 @@ def test_a_stall_past_the_poll_interval_while_another_run_overtakes(
     os.environ["PLAYGRAPH_KAFKA_RECEIPT_OPTIONS"] = json.dumps(short)
     settings = KafkaSettings.load()
     kafka.send_receipts(ITEMS[:20])
-    stalled = stream.enrich(graph, stream.read(Feed.RECEIPTS, settings))
+    stalled = stream.enrich(graph, stream.read(graph, Feed.RECEIPTS, settings))
 
     kafka.send_receipts(ITEMS[20:])
     time.sleep(1.5)  # The stall itself.
     drain(instance)
     stream.recompute(graph, stream.append(graph, stalled))
-    stream.commit(purchase_queues.dead_letters, stalled, settings)
+    stream.commit(graph, purchase_queues.dead_letters, stalled, settings)
     drain(instance)
 
     assert_purchases_are(graph, ITEMS, utc_now())
@@ -160,17 +174,20 @@ def test_a_failed_write_leaves_the_offsets(kafka, graph, instance, monkeypatch):
     assert KafkaSettings.load().topic(Feed.RECEIPTS).backlog() == 20
 
 
-def test_records_that_expired_unread_fail_a_check(kafka, graph, instance):
+@pytest.mark.parametrize("group_forgotten", [False, True])
+def test_records_that_expired_unread_fail_a_check(kafka, graph, instance, group_forgotten):
     kafka.send_receipts(ITEMS[:2], partition=0)
     drain(instance)
     kafka.send_receipts(ITEMS[2:10], partition=0)
     up_to = TopicPartition(kafka.topics[Feed.RECEIPTS], 0, 4)
     for deleted in kafka.admin.delete_records([up_to]).values():
         deleted.result()
+    if group_forgotten:
+        kafka.admin.delete_consumer_groups(["playgraph"])["playgraph"].result()
 
     (result,) = drain(instance)
 
-    (check,) = result.get_asset_check_evaluations()
+    check = checks_of(result)["nothing_expired_unread"]
     assert (check.passed, check.metadata["offsets_expired"].value) == (False, 3)
     assert reported(instance, "purchase_stream")[-1]["written"] == 2
 
