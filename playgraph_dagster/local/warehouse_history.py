@@ -7,6 +7,8 @@ from typing import Any
 
 import pyarrow
 
+from playgraph_dagster.local.traffic import USER_PREFIX
+
 NEW_PLAYERS_A_DAY = 10
 
 _GAMES = (
@@ -45,7 +47,7 @@ def _story(number: int, day: date) -> tuple[Row, list[Row]]:
     random = Random(number)
     app_id, app_name, app_category = random.choice(_GAMES)
     pair = {
-        "USER_ID": f"history-{number:03}",
+        "USER_ID": f"{USER_PREFIX}past-{number:03}",
         "APP_ID": app_id,
         "APP_NAME": app_name,
         "PLATFORM": "android",

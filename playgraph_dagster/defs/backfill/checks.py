@@ -4,6 +4,7 @@ The second kind scans whole tables. It sits on the tables' assets, where no back
 """
 
 from collections.abc import Iterator, Mapping
+from datetime import timedelta
 
 import dagster as dg
 
@@ -12,6 +13,7 @@ from playgraph_dagster.defs.backfill.assets import ASSETS, TABLES, USERS_TABLE
 from playgraph_dagster.defs.backfill.resource import WarehouseResource
 from playgraph_dagster.defs.reports import check_result
 from playgraph_dagster.defs.resources import Neo4jResource
+from playgraph_dagster.defs.upkeep import upkeep_tags
 from playgraph_dagster.ingestion.checks import CheckReport
 from playgraph_dagster.play.backfill import checks, lifetime_points
 from playgraph_dagster.play.backfill.settings import BackfillSettings
@@ -33,7 +35,7 @@ def definitions() -> dg.Definitions:
         "warehouse_checks",
         dg.AssetSelection.checks(*of_tables),
         description="Looks in Snowflake for rows that the graph lacks, and compares points.",
-        tags={"playgraph/lane": "upkeep"},
+        tags=upkeep_tags(timedelta(hours=6)),
     )
     is_configured = SnowflakeSettings.load().account is not None
     status = dg.DefaultScheduleStatus
