@@ -8,7 +8,7 @@ from concurrent.futures import ProcessPoolExecutor
 from datetime import date, timedelta
 from multiprocessing import get_context
 
-from playgraph_dagster.cli.output import print_rows
+from playgraph_dagster.cli.output import print_rows, say
 from playgraph_dagster.graph.client import Graph
 from playgraph_dagster.local.settings import LocalSettings
 from playgraph_dagster.local.stack import throwaway_stack
@@ -62,7 +62,7 @@ def load(day: date) -> dict[str, object]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, nargs="+", default=[200_000, 1_000_000])
+    parser.add_argument("--rows", type=int, nargs="+", default=[100_000, 1_000_000])
     sizes = parser.parse_args().rows
     results = []
     with (
@@ -74,6 +74,7 @@ def main() -> None:
             fill(tables, day, 1, size)
             with ProcessPoolExecutor(1, get_context("spawn")) as pool:
                 results.append(pool.submit(load, day).result())
+            say(f"Loaded {size:,} rows.")
         with Graph(Neo4jSettings.load()) as graph:
             stored = totals(graph, past=True)
     print_rows(results)
