@@ -7,5 +7,6 @@ WHERE loaded.name STARTS WITH 'backfill/' + $kind + '/'
 RETURN loaded.day AS day, loaded.table AS table, loaded.warehouse_rows AS warehouse_rows,
        loaded.written AS written, loaded.known AS known, loaded.ignored AS ignored,
        loaded.rejected AS rejected, loaded.loaded_at AS loaded_at,
-       loaded.first_reason AS first_reason, loaded.rejected_rows_file AS rejected_rows_file
+       loaded.first_reason AS first_reason, loaded.first_ignored_by AS first_ignored_by,
+       loaded.rejected_rows_file AS rejected_rows_file
 ORDER BY day

@@ -11,7 +11,7 @@ from playgraph_dagster.defs.backfill.resource import WarehouseResource
 from playgraph_dagster.defs.resources import Neo4jResource
 from playgraph_dagster.graph import schema
 from playgraph_dagster.play.backfill.loading import load_day, preview_day
-from playgraph_dagster.play.backfill.settings import BackfillSettings
+from playgraph_dagster.play.backfill.settings import BackfillSettings, LineageSettings
 from playgraph_dagster.play.backfill.tables import Kind, find_events
 
 GROUP = "backfill"
@@ -42,7 +42,7 @@ class BackfillConfig(dg.Config):
 
 
 def definitions() -> dg.Definitions:
-    settings = BackfillSettings.load()
+    settings = LineageSettings.load()
     return dg.Definitions(
         assets=[*_tables(settings), _backfill(settings.first_day)],
         jobs=[
@@ -57,7 +57,7 @@ def definitions() -> dg.Definitions:
     )
 
 
-def _tables(settings: BackfillSettings) -> list[dg.AssetSpec]:
+def _tables(settings: LineageSettings) -> list[dg.AssetSpec]:
     tables = [
         (TABLES[Kind.INSTALLS], settings.installs_table, _CONTENTS[Kind.INSTALLS]),
         (TABLES[Kind.TRANSACTIONS], settings.transactions_table, _CONTENTS[Kind.TRANSACTIONS]),

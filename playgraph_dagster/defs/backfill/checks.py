@@ -18,7 +18,7 @@ from playgraph_dagster.ingestion.checks import CheckReport
 from playgraph_dagster.play.backfill import checks, lifetime_points
 from playgraph_dagster.play.backfill.settings import BackfillSettings
 from playgraph_dagster.play.backfill.tables import Kind
-from playgraph_dagster.sources.warehouse_settings import SnowflakeSettings
+from playgraph_dagster.sources.warehouse_settings import AccountSettings
 
 
 @dg.asset_check(asset=USERS_TABLE, name=lifetime_points.NAME, description=lifetime_points.RULE)
@@ -37,7 +37,7 @@ def definitions() -> dg.Definitions:
         description="Looks in Snowflake for rows that the graph lacks, and compares points.",
         tags=upkeep_tags(timedelta(hours=6)),
     )
-    is_configured = SnowflakeSettings.load().account is not None
+    is_configured = AccountSettings.load().account is not None
     status = dg.DefaultScheduleStatus
     daily = dg.ScheduleDefinition(
         name="warehouse_checks_daily",

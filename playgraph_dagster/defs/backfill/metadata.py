@@ -44,17 +44,14 @@ def of_preview(table: EventTable, report: DayReport) -> dict[str, Any]:
 
 def _findings(table: EventTable, report: DayReport) -> dict[str, Any]:
     ignored = [{"rule": rule, "rows": rows} for rule, rows in report.ignored_by_rule.items()]
-    findings: dict[str, Any] = {
-        **report.notes,
-        **tables(ignored_by_rule=ignored, rejected_examples=report.rejected_examples),
-    }
+    findings: dict[str, Any] = dict(report.notes)
     if file := report.rejected_rows_file:
         findings["rejected_rows_file"] = dg.MetadataValue.path(file)
         if link := console_link(file):
             findings["rejected_rows_link"] = dg.MetadataValue.url(link)
     if table.unused_columns:
         findings["unused_columns"] = ", ".join(table.unused_columns)
-    return findings
+    return findings | tables(ignored_by_rule=ignored, rejected_examples=report.rejected_examples)
 
 
 def _sample(event: PlayEvent) -> dict[str, object]:

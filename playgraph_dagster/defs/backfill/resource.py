@@ -47,7 +47,7 @@ def _snowflake(settings: SnowflakeSettings) -> "SnowflakeResource":
     key_path = settings.private_key_path
     return SnowflakeResource(
         account=settings.account,
-        user=settings.user,
+        user=cast(str, settings.user),
         password=_revealed(settings.password),
         private_key=_revealed(settings.private_key),
         private_key_path=str(key_path.expanduser()) if key_path else None,

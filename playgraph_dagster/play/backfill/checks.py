@@ -13,16 +13,18 @@ from playgraph_dagster.play.backfill.tables import EventTable, Kind, find_events
 from playgraph_dagster.sources.warehouse import Selection, Warehouse, Window
 
 OF_LOADS = {
-    "accounted_for": "Each loaded day's written, known, ignored and rejected rows add up to the "
-    "warehouse's own count. Run the days that differ again.",
-    "none_rejected": "No loaded day has rejected rows. Each day's file gives the reasons: mend "
-    "the rows or the column settings, and run the day again.",
+    "accounted_for": "Each loaded day's written, known, ignored and rejected rows must add up to "
+    "the warehouse's own count. Run the days that differ again.",
+    "none_rejected": "No loaded day may have rejected rows. Each day's file gives the reasons: "
+    "mend the rows or the column settings, and run the day again.",
+    "types_known": "No loaded day may have all its rows ignored for their event type. If the "
+    'table has its own words for types, put {"EVENT_TYPE": []} in its column setting and rerun.',
 }
 OF_TABLES = {
-    "none_late": "No loaded day has gained rows since it ran. Run those days again.",
-    "all_have_a_time": "Every row has a time from the year 2000 to a day ahead. Without one it "
-    "is in no partition, and is never loaded.",
-    "none_before_first_day": "No row is older than the first partition. To load them, set "
+    "none_late": "No loaded day may have gained rows since it ran. Run those days again.",
+    "all_have_a_time": "Every row must have a time from the year 2000 to a day ahead. Without "
+    "one it is in no partition, and is never loaded.",
+    "none_before_first_day": "No row should be older than the first partition. To load them, set "
     "PLAYGRAPH_BACKFILL_FIRST_DAY earlier.",
 }
 
@@ -55,9 +57,17 @@ def check_loads(graph: Graph, kind: Kind) -> list[CheckReport]:
         for loaded in days
         if loaded.rejected
     ]
+    # A quiet day may well be all below the points threshold, which is no sign of a mistake.
+    all_ignored = [
+        {"day": str(loaded.day), "ignored": loaded.ignored, "rule": loaded.first_ignored_by}
+        for loaded in days
+        if loaded.ignored == loaded.accounted_for
+        and (loaded.first_ignored_by or "").startswith("event type")
+    ]
     return [
         _report(kind, "accounted_for", unaccounted),
         _report(kind, "none_rejected", with_rejections),
+        _report(kind, "types_known", all_ignored),
     ]
 
 

@@ -19,6 +19,7 @@ class LoadedDay:
     rejected: int
     loaded_at: datetime
     first_reason: str | None = None
+    first_ignored_by: str | None = None
     rejected_rows_file: str | None = None
 
     @property
@@ -34,7 +35,5 @@ def record(graph: Graph, kind: Kind, loaded: LoadedDay) -> None:
 
 def loaded_days(graph: Graph, kind: Kind) -> list[LoadedDay]:
     """Oldest first."""
-    return [
-        LoadedDay(**row | {"day": date.fromisoformat(row["day"])})
-        for row in graph.read("backfill/loaded_days", kind=kind.value)
-    ]
+    rows = graph.read("backfill/loaded_days", kind=kind.value)
+    return [LoadedDay(date.fromisoformat(row.pop("day")), **row) for row in rows]

@@ -21,8 +21,8 @@ from playgraph_dagster.sources.warehouse import Selection, Values, Warehouse
 
 NAME = "lifetime_points_agree"
 RULE = (
-    "Each user's points in the graph equal the warehouse's lifetime total. Expect differences "
-    "while days are still to be loaded, and where the stream is ahead of the warehouse."
+    "Each user's points in the graph should equal the warehouse's lifetime total. Expect "
+    "differences while days are still to be loaded, and where the stream is ahead of the warehouse."
 )
 
 _PAGE_SIZE = 5000

@@ -65,6 +65,7 @@ def load_day(
         **report.outcomes.counts(),
         loaded_at=utc_now(),
         first_reason=next((row["reason"] for row in report.rejected_examples), None),
+        first_ignored_by=next(iter(report.ignored_by_rule), None),
         rejected_rows_file=report.rejected_rows_file,
     )
     ledger.record(graph, table.kind, loaded)
@@ -72,7 +73,7 @@ def load_day(
 
 
 def preview_day(warehouse: Warehouse, table: EventTable, day: date) -> DayReport:
-    """A dry run: it reads and parses every row, and needs no graph."""
+    """A dry run: it reads and parses every row, needs no graph and saves no file."""
     return _read_day(warehouse, table, day, graph=None, rows_per_second=None)
 
 
@@ -111,7 +112,8 @@ def _read_day(
             for rejection in rejections:
                 rejected.add(rows[rejection.origin], rejection.reason)
         report.rejected_examples = rejected.examples
-        report.rejected_rows_file = rejected.save(StagingSettings.load().location, day)
+        if graph is not None:
+            report.rejected_rows_file = rejected.save(StagingSettings.load().location, day)
     if graph is not None and report.outcomes.received > report.warehouse_rows:
         # Rows landed meanwhile. A second count confirms that many, or shows that some came twice.
         recount = warehouse.count(table.within(window))

@@ -13,7 +13,9 @@ from playgraph_dagster.settings import EnvironmentSettings
 USER_FIELDS = ("userId", "lifetimePoints")
 
 
-class BackfillSettings(EnvironmentSettings):
+class LineageSettings(EnvironmentSettings):
+    """All that the definitions read, so that a slip in the rest cannot stop the stream."""
+
     model_config = SettingsConfigDict(env_prefix="PLAYGRAPH_BACKFILL_")
 
     first_day: date = Field(
@@ -21,25 +23,28 @@ class BackfillSettings(EnvironmentSettings):
         ge=date(FIRST_YEAR, 1, 1),
         description="The first daily partition, as YYYY-MM-DD.",
     )
+    installs_table: str = Field("GAMEPLAY_INSTALL_STAGE", description="The table of installs.")
+    transactions_table: str = Field(
+        "GAMEPLAY_TRANSACTION_STAGE", description="The table of milestones."
+    )
+    users_table: str = Field(
+        "GAMEPLAY_USER_STAGE", description="The table of lifetime points, a row per user."
+    )
+
+
+class BackfillSettings(LineageSettings):
     rows_per_second: int | None = Field(
         None, gt=0, description="The most rows that a run writes in a second. Unset, no cap."
     )
-    installs_table: str = Field("GAMEPLAY_INSTALL_STAGE", description="The table of installs.")
     installs_columns: dict[str, str | list[str]] = Field(
         {},
         description="JSON that maps that table's columns onto event fields, such as "
         '`{"INSTALLED_AT": "timestamp"}`.',
     )
-    transactions_table: str = Field(
-        "GAMEPLAY_TRANSACTION_STAGE", description="The table of milestones."
-    )
     transactions_columns: dict[str, str | list[str]] = Field(
         {},
         description="JSON that maps that table's columns onto event fields, such as "
         '`{"AMOUNT": "points"}`.',
-    )
-    users_table: str = Field(
-        "GAMEPLAY_USER_STAGE", description="The table of lifetime points, a row per user."
     )
     users_columns: dict[str, str | list[str]] = Field(
         {}, description="JSON that maps that table's columns onto `userId` and `lifetimePoints`."

@@ -129,6 +129,8 @@ def test_a_dry_run_shows_counts_and_samples_and_leaves_the_day_unloaded(tables, 
     assert [(s["transactionId"], s["points"], s["timestamp"]) for s in shown["samples"]] == [
         ("t1", 70, "2026-01-01T12:00:00.000Z")
     ]
+    assert len(shown["rejected_examples"]) == 1
+    assert list(Path().rglob("*.csv")) == []
     assert instance.get_materialized_partitions(ASSET) == set()
     assert result.get_asset_check_evaluations() == []
     assert query(bare_graph, "MATCH (n) RETURN n") == []
@@ -164,6 +166,17 @@ def test_the_tables_are_upstream_and_the_first_day_is_a_setting():
         node = lineage.get(dg.AssetKey(f"play_{asset}_backfill"))
         assert node.parent_keys == {dg.AssetKey(f"GAMEPLAY_{table}_STAGE")}
         assert node.partitions_def.get_first_partition_key() == "2025-03-04"
+
+
+def test_a_slip_in_a_backfill_setting_leaves_the_stream_defined():
+    os.environ.update(
+        PLAYGRAPH_BACKFILL_INSTALLS_COLUMNS="{not json",
+        PLAYGRAPH_BACKFILL_ROWS_PER_SECOND="fast",
+        PLAYGRAPH_SNOWFLAKE_ACCOUNT="local",
+        PLAYGRAPH_SNOWFLAKE_URL="no address",
+    )
+
+    assert build_definitions().resolve_asset_graph().has(dg.AssetKey("play_stream"))
 
 
 @pytest.mark.parametrize(("account", "status"), [("", "STOPPED"), ("local", "RUNNING")])

@@ -85,6 +85,27 @@ def test_rejected_rows_fail_until_their_own_day_runs_clean(tables, load, failing
     assert failing() == {}
 
 
+def test_a_table_with_its_own_word_for_the_type_fails_until_that_column_is_left_out(
+    tables, warehouse, graph, failing
+):
+    tables.add(milestone(1, day(0)))
+    tables.run(f"ALTER TABLE {TRANSACTIONS} ADD COLUMN EVENT_TYPE VARCHAR DEFAULT 'MILESTONE'")
+
+    def load():
+        table = find_events(warehouse, KIND, BackfillSettings.load())
+        return loading.load_day(warehouse, table, day(0).date(), graph)
+
+    load()
+    assert failing() == {
+        "types_known": [{"day": "2026-01-01", "ignored": 1, "rule": "event type MILESTONE"}]
+    }
+
+    os.environ["PLAYGRAPH_BACKFILL_TRANSACTIONS_COLUMNS"] = '{"EVENT_TYPE": []}'
+
+    assert load().outcomes.written == 1
+    assert failing() == {}
+
+
 def test_rows_that_land_after_their_day_ran_fail_until_it_runs_again(tables, load, failing):
     tables.add(milestone(1, day(0)))
     load(0)
@@ -163,6 +184,7 @@ def test_without_a_warehouse_the_command_checks_only_what_was_loaded(tables, loa
     assert {r["check"]: r["result"] for r in cli("check", "--only", "backfill", "--json").json} == {
         "transactions_accounted_for": "passed",
         "transactions_none_rejected": "failed",
+        "transactions_types_known": "passed",
     }
 
 
