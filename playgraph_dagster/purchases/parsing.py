@@ -1,5 +1,6 @@
 """Sorts a file's records into line items and rejections."""
 
+import unicodedata
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Annotated
@@ -28,6 +29,11 @@ def _purchase_time(value: object, info: ValidationInfo[int]) -> int:
     return times.parse_event_time(value, info.context)
 
 
+def _store_name(value: object) -> str:
+    """The name is the retailer's id, so what looks alike must be alike however it was saved."""
+    return unicodedata.normalize("NFC", fields.parse_text(value)).replace("\xa0", " ")
+
+
 _Id = Annotated[str, PlainValidator(fields.parse_id)]
 _Text = Annotated[str | None, PlainValidator(fields.parse_text)]
 
@@ -37,7 +43,7 @@ class _Line(BaseModel):
     receipt_id: _Id
     product_id: Annotated[str, PlainValidator(_product_id)]
     timestamp: Annotated[int, PlainValidator(_purchase_time)]
-    store_name: _Text = None
+    store_name: Annotated[str | None, PlainValidator(_store_name)] = None
     zip: Annotated[str | None, PlainValidator(fields.parse_id)] = None
     name: _Text = None
     brand: _Text = None
