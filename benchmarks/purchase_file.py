@@ -81,7 +81,7 @@ def verify(graph: Graph, rows: list[Line]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--items", type=int, default=100_000)
+    parser.add_argument("--items", type=int, default=200_000)
     parser.add_argument("--users", type=int, default=5_000)
     parser.add_argument("--products", type=int, default=5_000)
     sizes = parser.parse_args()

@@ -4,4 +4,4 @@
 CYPHER 5
 UNWIND $visits AS visit
 MERGE (v:Visit {user_id: visit[0], receipt_id: visit[1]})
-ON CREATE SET v.timestamp = datetime({epochMillis: visit[2], timezone: 'Z'}), v._inherited = true
+ON CREATE SET v.timestamp = datetime.fromepochmillis(visit[2]), v._inherited = true

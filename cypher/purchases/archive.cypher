@@ -10,4 +10,4 @@ CALL () {
 }
 UNWIND $archived AS entry
 MERGE (a:ArchivedPurchase {user_id: entry[0], product_id: entry[1], receipt_id: entry[3]})
-SET a.timestamp = datetime({epochMillis: entry[2], timezone: 'Z'})
+SET a.timestamp = datetime.fromepochmillis(entry[2])

@@ -8,4 +8,4 @@ MERGE (u)-[s:SHOPS_AT]->(t)
 SET s.frequency = coalesce(s.frequency, 0) + pair[2]
 WITH s, pair[3] AS at_ms
 WHERE at_ms > coalesce(s.last_visit.epochMillis, -1)
-SET s.last_visit = datetime({epochMillis: at_ms, timezone: 'Z'})
+SET s.last_visit = datetime.fromepochmillis(at_ms)

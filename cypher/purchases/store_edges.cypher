@@ -6,10 +6,10 @@ CYPHER 5
 UNWIND $edges AS edge
 WITH edge, edge[5] AS times, edge[7] AS last_ms, edge[8] AS interval_days
 WITH edge, {
-  timestamps: [ms IN edge[3] | datetime({epochMillis: ms, timezone: 'Z'})],
+  timestamps: [ms IN edge[3] | datetime.fromepochmillis(ms)],
   receipt_ids: edge[4],
   times: times,
-  last: datetime({epochMillis: last_ms, timezone: 'Z'}),
+  last: datetime.fromepochmillis(last_ms),
   avg_interval_days: interval_days,
   repurchase_likelihood: CASE
     WHEN times < 2 THEN 0.0

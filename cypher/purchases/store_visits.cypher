@@ -6,7 +6,7 @@ CYPHER 5
 CALL () {
   UNWIND $revised AS visit
   MATCH (v:Visit {user_id: visit[0], receipt_id: visit[1]})
-  SET v.timestamp = datetime({epochMillis: visit[2], timezone: 'Z'}),
+  SET v.timestamp = datetime.fromepochmillis(visit[2]),
       v.retailer_id = visit[3],
       v._retailer_at_ms = visit[4]
 }
@@ -14,7 +14,7 @@ UNWIND $added AS visit
 CREATE (:Visit {
   user_id: visit[0],
   receipt_id: visit[1],
-  timestamp: datetime({epochMillis: visit[2], timezone: 'Z'}),
+  timestamp: datetime.fromepochmillis(visit[2]),
   retailer_id: visit[3],
   _retailer_at_ms: visit[4]
 })

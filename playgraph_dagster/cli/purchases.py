@@ -11,9 +11,14 @@ from playgraph_dagster.cli.loading import DryRun, Files, checked_files, feed, su
 from playgraph_dagster.cli.output import SOME_FAILED, AsJson, printable, say
 from playgraph_dagster.clock import from_ms, utc_now
 from playgraph_dagster.purchases.line_items import LineItem
+from playgraph_dagster.sources.files import DataFile
+from playgraph_dagster.sources.records import Record, Rejection
 
 if TYPE_CHECKING:
+    from playgraph_dagster.ingestion.loading import Batch, Load
     from playgraph_dagster.ingestion.splitting import Culprit
+
+_LINES_PER_CHUNK = 100_000
 
 purchases = typer.Typer(no_args_is_help=True, help="Write and look after purchases.")
 app.add_typer(purchases, name="purchases")
@@ -38,13 +43,30 @@ def ingest(paths: Files, dry_run: DryRun = False, as_json: AsJson = False) -> No
         with open_graph() as graph:
             writer.prepare(graph)
             load.write = lambda items: writer.append(graph, items, utc_now())
-            feed(files, load.add)
+            _feed_in_chunks(files, load)
             # Once at the end, so that a user who is in every batch is not recounted for each.
             damaged = writer.recompute(graph, utc_now())
     say_damaged(damaged)
     summarise(load, _as_row, as_json)
     if damaged:
         raise typer.Exit(SOME_FAILED)
+
+
+def _feed_in_chunks(files: Sequence[DataFile], load: "Load[LineItem]") -> None:
+    """The writer sorts what it is given by user, which pays off over many lines."""
+    pending: list[Record | Rejection] = []
+
+    def add(records: "Batch") -> list[Rejection]:
+        pending.extend(records)
+        if len(pending) < _LINES_PER_CHUNK:
+            return []
+        rejections = load.add(pending)
+        pending.clear()
+        return rejections
+
+    feed(files, add)
+    for rejection in load.add(pending):
+        say(printable(f"{rejection.origin}: {rejection.reason}"))
 
 
 def say_damaged(users: "Sequence[Culprit[str]]") -> None:

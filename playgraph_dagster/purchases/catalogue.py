@@ -10,13 +10,16 @@ from playgraph_dagster.purchases.line_items import LineItem
 
 
 def claims_of(items: Iterable[LineItem]) -> dict[str, Description]:
-    claims: dict[str, Description] = {}
+    # Most of a product's lines say the same, and only the newest of those can win.
+    newest: dict[tuple[str, str | None, str | None, str | None, str | None], int] = {}
     for item in items:
-        offered = Description.of(
-            item.product_id, item.at_ms, item.name, item.brand, item.category, item.description
-        )
-        held = claims.get(item.product_id)
-        claims[item.product_id] = held.merged(offered) if held else offered
+        wording = (item.product_id, item.name, item.brand, item.category, item.description)
+        newest[wording] = max(item.at_ms, newest.get(wording, item.at_ms))
+    claims: dict[str, Description] = {}
+    for wording, at_ms in newest.items():
+        offered = Description.of(wording[0], at_ms, *wording[1:])
+        held = claims.get(wording[0])
+        claims[wording[0]] = held.merged(offered) if held else offered
     return claims
 
 

@@ -1,5 +1,6 @@
 """PURCHASED edges and their archive. The caller holds the purchase lock."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 
@@ -33,7 +34,11 @@ def read(
 ) -> dict[Pair, History]:
     """Each pair's history, with as much of its archive as it takes to add the pair's items."""
     stored: dict[Pair, list[StoredEdge]] = {pair: [] for pair in by_pair}
-    for user_id, product_id, edge in transaction.value("purchases/read_edges", pairs=list(stored)):
+    bought: defaultdict[str, list[str]] = defaultdict(list)
+    for user_id, product_id in by_pair:
+        bought[user_id].append(product_id)
+    users = list(bought.items())
+    for user_id, product_id, edge in transaction.value("purchases/read_edges", users=users):
         stored[user_id, product_id].append(StoredEdge(*edge))
     histories = {pair: History(*pair, edges) for pair, edges in stored.items()}
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from playgraph_dagster.graph.client import Transaction
 from playgraph_dagster.purchases.claims import REAL, Claim, fallback, stronger
@@ -37,7 +37,8 @@ def append(transaction: Transaction, items: Iterable[LineItem]) -> set[str]:
             claim = Claim(REAL, named_ms, retailer) if retailer else _NOWHERE
             held[user_id, receipt_id] = Visit(at_ms, claim)
 
-    added, revised = [], []
+    added: list[tuple[Any, ...]] = []
+    revised: list[tuple[Any, ...]] = []
     tally = _Tally()
     for key, visit in offered.items():
         before = held.get(key)

@@ -7,9 +7,10 @@ Phase 2 recounts whatever is marked, by any writer, so the next write heals a cr
 from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
+from operator import attrgetter
 
 from playgraph_dagster.graph import schema
-from playgraph_dagster.graph.client import Graph, Transaction
+from playgraph_dagster.graph.client import DataError, Graph, Transaction
 from playgraph_dagster.graph.rules import PURCHASES
 from playgraph_dagster.ingestion import two_phase
 from playgraph_dagster.ingestion.splitting import Culprit, batched, write_isolating
@@ -19,6 +20,8 @@ from playgraph_dagster.purchases.claims import REAL, Claim, fallback, stronger
 from playgraph_dagster.purchases.line_items import LineItem
 from playgraph_dagster.purchases.recount import recount
 
+# A popular product is in every batch, so large ones touch it less often.
+LINES_PER_TRANSACTION = 5_000
 BUYERS_PER_TRANSACTION = 10_000
 STALE_USERS_PER_ROUND = 10_000
 
@@ -52,7 +55,16 @@ def write_history(graph: Graph, items: Sequence[LineItem], now: datetime) -> App
 def append(graph: Graph, items: Sequence[LineItem], now: datetime) -> Appended:
     """Phase 1: add the purchases and visits that the graph has not seen."""
     _adopt_ahead(graph, sorted({item.user_id for item in items}), now)
-    return two_phase.append(graph, items, partial(append_in, now=now))
+    work, total = partial(append_in, now=now), Appended()
+    # With a user's lines together, each transaction reads and marks few users.
+    for batch in batched(sorted(items, key=attrgetter("user_id")), LINES_PER_TRANSACTION):
+        try:
+            appended = graph.write_with(partial(work, items=batch))
+        except DataError:
+            appended = two_phase.append(graph, batch, work)
+        total.outcomes += appended.outcomes
+        total.rejections += appended.rejections
+    return total
 
 
 def recompute(graph: Graph, now: datetime) -> list[Culprit[str]]:

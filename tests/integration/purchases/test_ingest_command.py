@@ -42,3 +42,14 @@ def test_a_dry_run_shows_lines_as_read_and_needs_no_graph(cli, tmp_path):
     assert (result.exit_code, result.json["unknown_fields"]) == (0, {"price": 1})
     (sample,) = result.json["samples"]
     assert (sample["user_id"], sample["timestamp"]) == ("7", "2026-01-01T00:00:00.000Z")
+
+
+def test_a_file_of_several_chunks_loses_no_line(graph, cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("playgraph_dagster.cli.purchases._LINES_PER_CHUNK", 1000)
+    rows = [f"u{n % 7},r{n},{product(n % 40)},2026-01-02" for n in range(1100)]
+    (path := tmp_path / "lines.csv").write_text("\n".join([FILE.split(",store")[0], "u,,,", *rows]))
+
+    result = cli("purchases", "ingest", path, "--json")
+
+    assert counts(result) == [1100, 0, 0, 1]
+    assert result.stderr.count("receipt_id is missing") == 1

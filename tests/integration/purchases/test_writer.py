@@ -179,3 +179,14 @@ def test_a_damaged_edge_rejects_its_own_line_and_no_other(graph):
     assert (appended.outcomes.written, appended.outcomes.rejected) == (1, 1)
     assert appended.rejections[0].origin == "f:1"
     assert "do not line up" in appended.rejections[0].reason
+
+
+def test_times_are_stored_with_offset_z_as_other_spellings_compare_unequal(graph):
+    write(graph, line(1, 0, store_name="Aldi"))
+
+    assert query(
+        graph,
+        "MATCH ()<-[s:SHOPS_AT]-()-[r:PURCHASED]->() "
+        "UNWIND [r.last, r.timestamps[0], s.last_visit] AS at "
+        "RETURN DISTINCT at = datetime('2026-01-01T00:00:00Z') AS is_equal",
+    ) == [{"is_equal": True}]
