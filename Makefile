@@ -27,7 +27,7 @@ dev: install ## Run it with the Dagster UI, until interrupted
 	@$(BIN)/playgraph dev
 
 test: install ## Run the tests; NEO4J_VERSION=2026 runs them on Neo4j 2026
-	$(PYTEST) --numprocesses 2 --dist loadfile
+	$(PYTEST) --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 test-faults: install ## Kill processes and take services away, then compare with the model
 	$(PYTEST) -m faults

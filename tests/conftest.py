@@ -1,10 +1,12 @@
 """Real servers for the tests. Each starts when first needed, once per pytest process."""
 
 import os
+import signal
 import uuid
 from pathlib import Path
 
 import pytest
+from dagster._core.storage.defs_state.base import set_defs_state_storage
 
 from playgraph_dagster.graph.client import Graph
 from playgraph_dagster.local.isolation import isolated
@@ -20,6 +22,9 @@ SHARED_DATA = Path(
 @pytest.fixture(scope="session", autouse=True)
 def _isolated_session(tmp_path_factory):
     """Fixtures wider than a test see no real service and no `.env` either."""
+    # A background job starts out ignoring SIGINT. Dagster would copy that to SIGTERM, and every
+    # process that the tests start afterwards would inherit it.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with isolated(), pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path_factory.mktemp("session"))
         yield
@@ -27,7 +32,8 @@ def _isolated_session(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def _isolated_test(tmp_path):
-    with isolated(), pytest.MonkeyPatch.context() as patch:
+    # An instance that a test leaves open would stay Dagster's current one for the next.
+    with isolated(), set_defs_state_storage(None), pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path)
         yield
 

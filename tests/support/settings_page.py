@@ -40,7 +40,7 @@ def current_page():
             for name, field in settings.model_fields.items()
         ]
     tables = (
-        f"\n## {title}\n\n| variable | default | meaning |\n|---|---|---|\n{''.join(lines)}"
+        f"\n## {title}\n\n| variable | default | meaning |\n|---|---|---|\n{''.join(dict.fromkeys(lines))}"
         for title, lines in rows.items()
         if lines
     )

@@ -19,6 +19,7 @@ def test_writers_that_start_together_create_the_schema_and_record_the_format(bar
 
 def test_a_plain_index_is_replaced_only_when_asked(bare_graph, cli):
     create_plain_indexes(bare_graph)
+    query(bare_graph, "CREATE (:User {user_id: 'u'})-[:PURCHASED]->(:Product {product_id: 'p'})")
     theirs = index_names(bare_graph)
 
     with pytest.raises(schema.SchemaError, match=r"user_id_idx.*schema apply --replace-indexes"):

@@ -30,7 +30,8 @@ def reads_before_locks(graph, cypher):
         for step in operators(plan)
         for variable in re.findall(r"(\w+)\._lock = true", step["args"].get("Details", ""))
         for earlier in operators(step)
-        if f"cache[{variable}." in earlier["args"].get("Details", "")
+        for name in re.findall(rf"cache\[{variable}\.(\w+)", earlier["args"].get("Details", ""))
+        if not name.endswith("_id")  # The key that found it, which nobody changes.
     }
 
 

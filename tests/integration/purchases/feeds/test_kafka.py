@@ -31,8 +31,8 @@ SENSOR = "purchase_kafka_sensor"
 KILLED_BEFORE_THE_COMMIT = """
 import os, signal
 from playgraph_dagster.definitions import defs
-from playgraph_dagster.sources.kafka import KafkaTopic
-KafkaTopic.commit = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+from playgraph_dagster.purchases.feeds import stream
+stream.commit = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
 defs.resolve_job_def("purchase_stream_job").execute_in_process()
 """
 
