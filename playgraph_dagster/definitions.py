@@ -7,6 +7,7 @@ import pkgutil
 import dagster as dg
 
 from playgraph_dagster import defs as subjects
+from playgraph_dagster.defs import warm_start
 from playgraph_dagster.defs.resources import Neo4jResource, SqsResource, StagingResource
 
 
@@ -34,4 +35,5 @@ def build_definitions() -> dg.Definitions:
 # What is loaded stays for good, and searching it for garbage would slow every run.
 gc.freeze()
 defs = build_definitions()
+warm_start.prepare(defs)
 gc.freeze()

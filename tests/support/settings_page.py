@@ -39,8 +39,9 @@ def current_page():
             f"| `{settings.variable(name)}` | {_default(field)} | {field.description} |\n"
             for name, field in settings.model_fields.items()
         ]
+    heading = "| variable | default | meaning |\n|---|---|---|\n"
     tables = (
-        f"\n## {title}\n\n| variable | default | meaning |\n|---|---|---|\n{''.join(dict.fromkeys(lines))}"
+        f"\n## {title}\n\n{heading}{''.join(dict.fromkeys(lines))}"
         for title, lines in rows.items()
         if lines
     )
