@@ -10,30 +10,41 @@ from multiprocessing import get_context
 
 from benchmarks.slow_network import delayed
 from benchmarks.stream_load import Traffic
+from benchmarks.writer import new_players, two_commits
 from playgraph_dagster.cli.output import print_rows
 from playgraph_dagster.graph import schema
 from playgraph_dagster.graph.client import Graph
+from playgraph_dagster.ingestion.splitting import batched
 from playgraph_dagster.local.dagster_processes import running_daemon
 from playgraph_dagster.local.isolation import isolated
 from playgraph_dagster.local.settings import LocalSettings
 from playgraph_dagster.local.stack import LocalStack, idle_stack
+from playgraph_dagster.play import reset
 from playgraph_dagster.play.stream_settings import StreamSettings
 from playgraph_dagster.settings import Neo4jSettings, QueueSettings
 from playgraph_dagster.sources.sqs import Queue, Queues
 
 WARM_UP_SECONDS = 20
+# At this rate Java's optimising compiler takes minutes to settle, and costs more than it saves.
+LIGHT_RATE = 100
 
 
 @contextmanager
-def pipeline(mode: str, delay: bool) -> Iterator[tuple[LocalStack, Traffic, dict[str, str]]]:
+def pipeline(
+    mode: str, delay: bool, light: bool = False
+) -> Iterator[tuple[LocalStack, Traffic, dict[str, str]]]:
     """Servers, a sender, and the variables that a consumer needs."""
     settings = LocalSettings(neo4j_heap_mb=2048, neo4j_page_cache_mb=1024)
-    with idle_stack(settings) as stack, ExitStack() as resources:
+    with idle_stack(settings, light=light) as stack, ExitStack() as resources:
+        # SQS costs a real deployment no CPU, so its stand-in keeps its messages in memory only.
+        stack["queue"].light = True
         stack.up()
         variables = stack.environment() | {"PLAYGRAPH_STREAM_MODE": mode}
         resources.enter_context(isolated(variables))
         graph = resources.enter_context(Graph(Neo4jSettings.load()))
         schema.ensure(graph)
+        if not light:
+            _warm_up(graph)
         if delay:
             direct = stack["queue"].address
             slow = resources.enter_context(delayed(direct))
@@ -41,9 +52,18 @@ def pipeline(mode: str, delay: bool) -> Iterator[tuple[LocalStack, Traffic, dict
         yield stack, Traffic(Queues.from_settings(QueueSettings.load()).main, graph), variables
 
 
+def _warm_up(graph: Graph) -> None:
+    """A server that has just started spends its first minute compiling itself."""
+    deadline = time.monotonic() + WARM_UP_SECONDS
+    while time.monotonic() < deadline:
+        for batch in batched(new_players(4_000, 1_000)):
+            two_commits(graph, batch)
+    reset.remove_all(graph)
+
+
 def hold(mode: str, delay: bool, rate: int, seconds: int) -> dict[str, object]:
     with (
-        pipeline(mode, delay) as (stack, traffic, variables),
+        pipeline(mode, delay, light=rate <= LIGHT_RATE) as (stack, traffic, variables),
         running_daemon(stack.home, variables),
     ):
         traffic.hold(rate, WARM_UP_SECONDS)
