@@ -112,10 +112,11 @@ def _read(value: object) -> datetime | int:
 def _read_number(number: int | Decimal) -> datetime | int:
     if not -(10**30) < number < 10**30:
         raise ValueError
-    if 10**7 <= number < 10**8 and number == int(number):
-        return datetime.fromisoformat(str(int(number)))
+    whole = math.floor(number)
+    if 10**7 <= whole < 10**8 and whole == number:
+        return datetime.fromisoformat(str(whole))
     # As epoch milliseconds it would be in the 27th century, and an offer would never expire.
-    if math.floor(number) // 10**12 == 20:
+    if whole // 10**12 == 20:
         raise FieldError(
             f"could be YYYYMMDDhhmmss or epoch milliseconds: {number}. Write it in ISO 8601"
         )
