@@ -120,7 +120,8 @@ def _read_number(number: int | Decimal) -> datetime | int:
         raise FieldError(
             f"could be YYYYMMDDhhmmss or epoch milliseconds: {number}. Write it in ISO 8601"
         )
-    return math.floor(number if abs(number) >= MILLISECONDS_FROM else number * 1000)
+    is_seconds = -MILLISECONDS_FROM < number < MILLISECONDS_FROM
+    return math.floor(number * 1000 if is_seconds else number)
 
 
 def _read_text(text: str) -> datetime | int:
