@@ -88,7 +88,7 @@ def also_buy(
     print_answer(answer, as_json=as_json, as_csv=as_csv)
     if not answer.rows and not answer.unknown:
         say("Lift needs other shoppers to compare with, and --min-support buyers among players.")
-    _say_if_sampled(answer, exact, f"{reads.SHOPPERS_SAMPLED:,} shoppers of each group")
+    _say_if_sampled(answer, exact, "the shoppers with the lowest ids")
 
 
 @query.command()

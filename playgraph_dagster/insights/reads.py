@@ -19,6 +19,8 @@ SHOPPERS_SAMPLED = 700
 ENGAGEMENT_PURCHASES_SAMPLED = 4_000
 REPEAT_PURCHASES_SAMPLED = 10_000
 _PURCHASES_SAMPLED_PER_ROW = 20
+# Otherwise a minimum support that the whole graph meets could be out of any sample's reach.
+_SHOPPERS_SAMPLED_PER_SUPPORT = 70
 
 _PROFILE_LISTS = {
     "games": rows.ProfileGame,
@@ -60,6 +62,7 @@ def also_buy(
     """What the game's players buy more than other shoppers do, by lift."""
     if not (app_ids := find_games(graph, game, options)):
         return unknown_game(game)
+    sample = max(SHOPPERS_SAMPLED, _SHOPPERS_SAMPLED_PER_SUPPORT * (min_support or 0))
     return ask(
         graph,
         "insights/also_buy",
@@ -68,7 +71,7 @@ def also_buy(
         app_ids=app_ids,
         kinds=list(kinds),
         min_support=min_support,
-        sample=None if exact else SHOPPERS_SAMPLED,
+        sample=None if exact else sample,
     )
 
 

@@ -179,12 +179,21 @@ def test_a_sample_is_reported_and_exact_lifts_it(world, cli, monkeypatch, questi
     for bound in ("SHOPPERS", "ENGAGEMENT_PURCHASES", "REPEAT_PURCHASES"):
         monkeypatch.setattr(reads, f"{bound}_SAMPLED", 2)
     monkeypatch.setattr(reads, "_PURCHASES_SAMPLED_PER_ROW", 0)
+    monkeypatch.setattr(reads, "_SHOPPERS_SAMPLED_PER_SUPPORT", 0)
     sampled, exact = run(), run("--exact")
 
     assert {row["is_sample"] for row in sampled.json} == {True}
     assert len(sampled.json) != len(whole.json)
     assert "--exact" in sampled.stderr
     assert (exact.json, exact.stderr) == (whole.json, "")
+
+
+def test_a_minimum_support_above_the_sample_still_finds_its_rows(world, monkeypatch):
+    monkeypatch.setattr(reads, "SHOPPERS_SAMPLED", 2)
+
+    rows = reads.also_buy(world, "Solitaire", AT_NOW, min_support=8).rows
+
+    assert [(row.support, row.is_sample) for row in rows] == [(10, False), (8, False)]
 
 
 @pytest.mark.parametrize(
