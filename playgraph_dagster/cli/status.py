@@ -2,7 +2,7 @@
 
 import os
 from contextlib import ExitStack
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,9 +25,11 @@ def status(as_json: AsJson = False) -> None:
     """Show the pipeline's health on one screen. Exits with 1 if a check is red."""
     from playgraph_dagster.operations.health import measure
     from playgraph_dagster.operations.settings import HealthLimits
+    from playgraph_dagster.purchases.feeds.settings import PurchaseQueueSettings
 
     fall_back_on_local("neo4j", "NEO4J_URI")
     history = _history()
+    has_purchase_queues = PurchaseQueueSettings.load().dlq_url is not None
     with ExitStack() as connections:
         health = measure(
             lambda: connections.enter_context(open_graph()),
@@ -35,6 +37,7 @@ def status(as_json: AsJson = False) -> None:
             history,
             HealthLimits.load(),
             utc_now(),
+            partial(open_queues, of_purchases=True) if has_purchase_queues else None,
         )
     if as_json:
         checks = [

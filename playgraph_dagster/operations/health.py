@@ -41,6 +41,12 @@ CHECKS = (
         lambda limits: limits.max_dead_letters,
     ),
     Check(
+        "no_purchase_dead_letters",
+        "Purchases have no more dead letters than PLAYGRAPH_MAX_DEAD_LETTERS.",
+        "purchase_dead_letters",
+        lambda limits: limits.max_dead_letters,
+    ),
+    Check(
         "lag_is_low",
         "The p95 lag from SNS to the graph is within PLAYGRAPH_MAX_LAG_SECONDS.",
         "lag_p95_ms",
@@ -105,6 +111,7 @@ def measure(
     history: History | None,
     limits: HealthLimits,
     now: datetime,
+    connect_purchase_queues: Callable[[], Queues] | None = None,
 ) -> Health:
     """A service that is away turns its own checks red, and the others are still read."""
     figures: Figures = {}
@@ -128,6 +135,9 @@ def measure(
             figures["oldest_message_seconds"] = readings.oldest_message_seconds(
                 queue, depth.total, past, now
             )
+    if connect_purchase_queues:
+        with reading("purchase_dead_letters"):
+            figures["purchase_dead_letters"] = connect_purchase_queues().dead_letters.depth().total
     if history:
         figures.update(readings.stream(history))
     with reading("plays_edges_lost", "read_p95_ms"):

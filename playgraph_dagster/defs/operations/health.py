@@ -5,11 +5,13 @@ import dagster as dg
 from playgraph_dagster.clock import utc_now
 from playgraph_dagster.defs.operations.history import PIPELINE_HEALTH, read_history
 from playgraph_dagster.defs.play.stream_reports import PLAY_STREAM
+from playgraph_dagster.defs.purchases.feeds import PurchaseQueuesResource
 from playgraph_dagster.defs.resources import Neo4jResource, SqsResource
 from playgraph_dagster.defs.upkeep import upkeep_schedule, upkeep_tags
 from playgraph_dagster.operations import health
 from playgraph_dagster.operations.readings import WINDOW
 from playgraph_dagster.operations.settings import HealthLimits
+from playgraph_dagster.purchases.feeds.settings import PurchaseQueueSettings
 from playgraph_dagster.settings import QueueSettings
 
 
@@ -24,7 +26,10 @@ from playgraph_dagster.settings import QueueSettings
     ],
 )
 def pipeline_health(
-    context: dg.AssetExecutionContext, graph: Neo4jResource, queues: SqsResource
+    context: dg.AssetExecutionContext,
+    graph: Neo4jResource,
+    queues: SqsResource,
+    purchase_queues: PurchaseQueuesResource,
 ) -> dg.MaterializeResult:  # type: ignore[type-arg]  # With checks, Dagster takes only this.
     """Queue depth and age, dead letters, lag, write and read times, and the graph's size.
 
@@ -37,6 +42,7 @@ def pipeline_health(
         read_history(context.instance, now),
         HealthLimits.load(),
         now,
+        (lambda: purchase_queues.client) if PurchaseQueueSettings.load().dlq_url else None,
     )
     return dg.MaterializeResult(
         metadata=result.figures, check_results=list(map(_check_result, result.verdicts))

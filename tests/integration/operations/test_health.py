@@ -70,6 +70,19 @@ def test_the_asset_and_the_command_show_the_same_trouble(
     assert queues.main.depth() == QueueDepth(waiting=3, in_flight=0)
 
 
+def test_a_dead_letter_of_purchases_is_red(graph, queues, instance, cli):
+    sqs = queues.main.client
+    dead_letters = Queue(sqs.create_queue(QueueName=f"{queues.main.name}-purchases")["QueueUrl"])
+    os.environ["PLAYGRAPH_PURCHASE_QUEUE_URL"] = queues.main.url
+    os.environ["PLAYGRAPH_PURCHASE_DLQ_URL"] = dead_letters.url
+    assert run_health(instance)[1] == set()
+
+    dead_letters.send([Message("dead")])
+
+    assert run_health(instance)[1] == {"no_purchase_dead_letters"}
+    assert cli("status", "--json").json["figures"]["purchase_dead_letters"] == 1
+
+
 def test_status_works_without_dagster_and_says_what_it_lacks(graph, queues, cli):
     result = cli("status")
 
