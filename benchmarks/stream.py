@@ -8,23 +8,24 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from multiprocessing import get_context
 
+from benchmarks.cpu_use import cpu_shares
 from benchmarks.slow_network import delayed
 from benchmarks.stream_load import Traffic
-from benchmarks.writer import new_players, two_commits
 from playgraph_dagster.cli.output import print_rows
 from playgraph_dagster.graph import schema
 from playgraph_dagster.graph.client import Graph
-from playgraph_dagster.ingestion.splitting import batched
 from playgraph_dagster.local.dagster_processes import running_daemon
 from playgraph_dagster.local.isolation import isolated
 from playgraph_dagster.local.settings import LocalSettings
 from playgraph_dagster.local.stack import LocalStack, idle_stack
-from playgraph_dagster.play import reset
+from playgraph_dagster.play import reset, stream
+from playgraph_dagster.play.settings import ParsingSettings
 from playgraph_dagster.play.stream_settings import StreamSettings
 from playgraph_dagster.settings import Neo4jSettings, QueueSettings
 from playgraph_dagster.sources.sqs import Queue, Queues
 
 WARM_UP_SECONDS = 20
+COMPILING_SECONDS = 90
 # At this rate Java's optimising compiler takes minutes to settle, and costs more than it saves.
 LIGHT_RATE = 100
 
@@ -37,27 +38,31 @@ def pipeline(
     settings = LocalSettings(neo4j_heap_mb=2048, neo4j_page_cache_mb=1024)
     with idle_stack(settings, light=light) as stack, ExitStack() as resources:
         # SQS costs a real deployment no CPU, so its stand-in keeps its messages in memory only.
-        stack["queue"].light = True
+        stack["queue"].in_memory = True
         stack.up()
         variables = stack.environment() | {"PLAYGRAPH_STREAM_MODE": mode}
         resources.enter_context(isolated(variables))
         graph = resources.enter_context(Graph(Neo4jSettings.load()))
         schema.ensure(graph)
+        queues = Queues.from_settings(QueueSettings.load())
         if not light:
-            _warm_up(graph)
+            _warm_up(queues, graph)
         if delay:
             direct = stack["queue"].address
             slow = resources.enter_context(delayed(direct))
             variables = {name: value.replace(direct, slow) for name, value in variables.items()}
-        yield stack, Traffic(Queues.from_settings(QueueSettings.load()).main, graph), variables
+        yield stack, Traffic(queues.main, graph), variables
 
 
-def _warm_up(graph: Graph) -> None:
-    """A server that has just started spends its first minute compiling itself."""
-    deadline = time.monotonic() + WARM_UP_SECONDS
+def _warm_up(queues: Queues, graph: Graph) -> None:
+    """Servers that have just started spend their first minutes compiling themselves."""
+    traffic, parsing = Traffic(queues.main, graph), ParsingSettings.load()
+    deadline = time.monotonic() + COMPILING_SECONDS
     while time.monotonic() < deadline:
-        for batch in batched(new_players(4_000, 1_000)):
-            two_commits(graph, batch)
+        traffic.send(1_000)
+        batch = stream.parse(queues.main.receive(1_000, 60, 120), parsing)
+        stream.acknowledge(queues, stream.recompute(graph, stream.append(graph, batch)))
+    traffic.check_totals()
     reset.remove_all(graph)
 
 
@@ -67,7 +72,8 @@ def hold(mode: str, delay: bool, rate: int, seconds: int) -> dict[str, object]:
         running_daemon(stack.home, variables),
     ):
         traffic.hold(rate, WARM_UP_SECONDS)
-        held = traffic.hold(rate, seconds)
+        with cpu_shares(stack):
+            held = traffic.hold(rate, seconds)
         traffic.wait_until_drained()
         traffic.check_totals()
     return {"mode": mode, "queue_delay": delay, "seconds": seconds, **asdict(held)}
@@ -76,13 +82,14 @@ def hold(mode: str, delay: bool, rate: int, seconds: int) -> dict[str, object]:
 def drain(delay: bool, backlog: int) -> dict[str, object]:
     with pipeline("continuous", delay) as (stack, traffic, variables):
         ceiling = _queue_ceiling(traffic, variables["PLAYGRAPH_QUEUE_URL"], backlog // 4)
-        _fill(traffic, backlog)
+        traffic.send(backlog)
         with running_daemon(stack.home, variables):
             while traffic.queue.depth().waiting == backlog:
                 time.sleep(0.2)
-            started = time.monotonic()
-            traffic.wait_until_drained()
-            seconds = time.monotonic() - started
+            with cpu_shares(stack):
+                started = time.monotonic()
+                traffic.wait_until_drained()
+                seconds = time.monotonic() - started
         traffic.check_totals()
     return {
         "backlog": backlog,
@@ -92,14 +99,9 @@ def drain(delay: bool, backlog: int) -> dict[str, object]:
     }
 
 
-def _fill(traffic: Traffic, size: int) -> None:
-    for first in range(0, size, 10_000):
-        traffic.send(min(10_000, size - first))
-
-
 def _queue_ceiling(traffic: Traffic, url: str, size: int) -> float:
     """The rate of as many processes as the stream has runs, when they only receive and delete."""
-    _fill(traffic, size)
+    traffic.send(size)
     traffic.sent = 0
     runs = StreamSettings.load().stream_runs
     with ProcessPoolExecutor(runs, get_context("spawn")) as pool:

@@ -6,20 +6,29 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
+from http.client import HTTPConnection
 from itertools import count
+from urllib.parse import urlsplit
 
 from playgraph_dagster.clock import iso, utc_now
 from playgraph_dagster.graph.client import Graph
+from playgraph_dagster.ingestion.splitting import batched
 from playgraph_dagster.ingestion.stream_report import percentile
 from playgraph_dagster.sources import sns
 from playgraph_dagster.sources.messages import Message
 from playgraph_dagster.sources.sqs import Queue
+from playgraph_dagster.sources.sqs_batches import MESSAGES_PER_CALL
 
 USERS = 20_000
 GAMES = 50
 POINTS = 10
 BURSTS_PER_SECOND = 10
+SEND_HEADERS = {
+    "Content-Type": "application/x-amz-json-1.0",
+    "X-Amz-Target": "AmazonSQS.SendMessageBatch",
+}
 
 TOTALS = "MATCH ()-[r:PLAYS]->() RETURN sum(r.times) AS times, sum(r.total_points) AS points"
 ARRIVED = """
@@ -45,9 +54,15 @@ class Traffic:
         self._chance = random.Random(1)
 
     def send(self, size: int, marker: str | None = None) -> None:
-        messages = list(self._messages(size, marker))
-        if refusals := self.queue.send(messages):
-            raise SystemExit(f"The queue refused a message: {refusals[0].reason}")
+        """Over plain HTTP: boto3 would take a tenth of the machine, which SNS does not."""
+        with closing(HTTPConnection(urlsplit(self.queue.url).netloc)) as connection:
+            for messages in batched(self._messages(size, marker), MESSAGES_PER_CALL):
+                entries = [{"Id": str(n), "MessageBody": m.body} for n, m in enumerate(messages)]
+                body = json.dumps({"QueueUrl": self.queue.url, "Entries": entries}).encode()
+                connection.request("POST", "/", body, SEND_HEADERS)
+                answer = json.load(connection.getresponse())
+                if len(answer.get("Successful", ())) != len(entries):
+                    raise SystemExit(f"The queue refused a message: {answer}")
         self.sent += size
 
     def hold(self, rate: int, seconds: int) -> Held:

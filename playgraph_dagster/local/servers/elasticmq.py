@@ -19,6 +19,7 @@ _RECEIVE_LIMIT = 1000
 class ElasticMq(Server):
     name = "queue"
     title = "The SQS queue"
+    in_memory = False
 
     @property
     def address(self) -> str:
@@ -57,7 +58,10 @@ class ElasticMq(Server):
             "rest-stats": {"enabled": False},
             "aws": {"region": STAY_ON_THIS_MACHINE["AWS_DEFAULT_REGION"], "accountId": _ACCOUNT},
             "queues": queues,
-            "messages-storage": {"enabled": not self.light, "uri": "jdbc:h2:./messages"},
+            "messages-storage": {
+                "enabled": not (self.light or self.in_memory),
+                "uri": "jdbc:h2:./messages",
+            },
         }
 
 
