@@ -48,6 +48,7 @@ class Queue:
             )
         self.is_on_aws = (urlsplit(self.url).hostname or "").endswith(_AWS_DOMAINS)
         self.client = aws.client("sqs", self.region, endpoint)
+        self._gatherer = sqs_receiving.Gatherer()
 
     def receive(
         self, limit: int, seconds: float, visibility_seconds: int, max_bytes: int = MAX_BATCH_BYTES
@@ -70,7 +71,7 @@ class Queue:
                 )
             return [_from_sqs(entry) for entry in answer.get("Messages", ())]
 
-        return sqs_receiving.gather(poll, limit, seconds, max_bytes)
+        return self._gatherer.gather(poll, limit, seconds, max_bytes)
 
     def send(self, messages: Sequence[Message]) -> list[Refusal]:
         """Send each body with its attributes. After an error, any of them may have been sent."""

@@ -10,55 +10,65 @@ from playgraph_dagster.sources.messages import Message
 from playgraph_dagster.sources.sqs_batches import CONCURRENT_CALLS, MESSAGES_PER_CALL
 
 # A long poll returns at the first message, so without a pause a trickle costs a call for each.
-_TRICKLE_PAUSE_SECONDS = 0.03
+_TRICKLE_PAUSE_SECONDS = 0.1
+# For the same reason, surplus calls bring a message or two each at the cost of a full one.
+_WIDENING_PER_FULL_ANSWER = 0.25
 
 _log = logging.getLogger(__name__)
 
 
-def gather(
-    poll: Callable[[int], list[Message]], limit: int, seconds: float, max_bytes: int
-) -> list[Message]:
-    """Every call is waited for: an abandoned one would hide its messages from everybody."""
-    deadline = time.monotonic() + seconds
-    received: list[Message] = []
-    received_bytes = 0
-    failure: PlayGraphError | None = None
-    asked: dict[Future[list[Message]], int] = {}
-    width = 1
-    with ThreadPoolExecutor(CONCURRENT_CALLS, "sqs-receive") as pool:
-        while True:
-            while len(asked) < width and (room := limit - len(received) - sum(asked.values())) > 0:
-                count = min(room, MESSAGES_PER_CALL)
-                asked[pool.submit(poll, count)] = count
-            if not asked:
-                break
-            last_answer: list[Message] = []
-            for call in wait(asked, return_when=FIRST_COMPLETED).done:
-                count = asked.pop(call)
-                try:
-                    answer = call.result()
-                except PlayGraphError as error:
-                    failure, answer = error, []
-                received += answer
-                received_bytes += sum(message.size for message in answer)
-                last_answer = answer or last_answer
-                if len(answer) == count:
-                    width = min(width + 2, CONCURRENT_CALLS)
-                else:
-                    width = max(0, min(width - 1, len(asked)))
-            if failure or received_bytes >= max_bytes or time.monotonic() >= deadline:
-                limit = 0
-            elif last_answer and not asked and width == 0:
-                # Only an empty long poll shows that the queue is dry; a short answer does not.
-                time.sleep(_TRICKLE_PAUSE_SECONDS)
-                width = 1
-            elif received_bytes:
-                width = min(width, _calls_that_fit(len(received), received_bytes, max_bytes))
-    if failure and not received:
-        raise failure
-    if failure:
-        _log.warning("Receiving stopped early, with %d messages kept. %s", len(received), failure)
-    return received
+class Gatherer:
+    def __init__(self) -> None:
+        self._width = 1.0
+        """How many calls run at once. A batch starts as wide as the one before it ended."""
+
+    def gather(
+        self, poll: Callable[[int], list[Message]], limit: int, seconds: float, max_bytes: int
+    ) -> list[Message]:
+        """Every call is waited for: an abandoned one would hide its messages from everybody."""
+        deadline = time.monotonic() + seconds
+        received: list[Message] = []
+        received_bytes = 0
+        failure: PlayGraphError | None = None
+        asked: dict[Future[list[Message]], int] = {}
+        width = self._width
+        with ThreadPoolExecutor(CONCURRENT_CALLS, "sqs-receive") as pool:
+            while True:
+                room = limit - len(received) - sum(asked.values())
+                while len(asked) < int(width) and room > 0:
+                    count = min(room, MESSAGES_PER_CALL)
+                    asked[pool.submit(poll, count)] = count
+                    room -= count
+                if not asked:
+                    break
+                last_answer: list[Message] = []
+                for call in wait(asked, return_when=FIRST_COMPLETED).done:
+                    count = asked.pop(call)
+                    try:
+                        answer = call.result()
+                    except PlayGraphError as error:
+                        failure, answer = error, []
+                    received += answer
+                    received_bytes += sum(message.size for message in answer)
+                    last_answer = answer or last_answer
+                    if len(answer) == count:
+                        width = min(max(1, width + _WIDENING_PER_FULL_ANSWER), CONCURRENT_CALLS)
+                    else:
+                        width = max(0, min(width - 1, len(asked)))
+                if received_bytes:
+                    width = min(width, _calls_that_fit(len(received), received_bytes, max_bytes))
+                if failure or received_bytes >= max_bytes or time.monotonic() >= deadline:
+                    limit = 0
+                elif last_answer and not asked and width < 1:
+                    # Only an empty long poll shows that the queue is dry; a short answer does not.
+                    time.sleep(_TRICKLE_PAUSE_SECONDS)
+                    width = 1
+        self._width = max(1, width)
+        if failure and not received:
+            raise failure
+        if failure:
+            _log.warning("Receiving stopped early, with %d messages. %s", len(received), failure)
+        return received
 
 
 def _calls_that_fit(count: int, size: int, max_bytes: int) -> int:

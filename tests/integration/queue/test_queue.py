@@ -12,7 +12,7 @@ from playgraph_dagster.settings import QueueSettings
 from playgraph_dagster.sources import sqs_batches
 from playgraph_dagster.sources.messages import Message, text_attribute
 from playgraph_dagster.sources.sqs import Queue, QueueDepth, Queues
-from tests.support.aws import client_error, drain
+from tests.support.aws import client_error
 
 
 @pytest.fixture
@@ -99,18 +99,29 @@ def test_no_call_starts_after_the_time_is_up(queue):
 
 
 @pytest.mark.parametrize("operation", ["receive_message", "delete_message_batch"])
-def test_calls_overlap(queue, monkeypatch, operation):
-    queue.send(numbered(40))
+def test_behind_a_backlog_a_batchs_calls_overlap_from_the_first(queue, monkeypatch, operation):
+    queue.send(numbered(130))
+    queue.receive(100, 60, 60)
     three_at_once = threading.Barrier(3, timeout=30)
 
-    def wait_for_the_others(real, number, parameters):
-        if number > 0:
-            three_at_once.wait()
+    def wait_for_the_others(real, _, parameters):
+        three_at_once.wait()
         return real(**parameters)
 
     intercept(monkeypatch, queue, operation, wait_for_the_others)
 
-    assert len(drain(queue)) == 40
+    assert queue.delete(queue.receive(30, 60, 60)) == []
+    assert queue.depth() == QueueDepth(waiting=0, in_flight=100)
+
+
+def test_after_a_backlog_an_idle_queue_costs_one_poll_again(queue, monkeypatch, quick_polls):
+    queue.send(numbered(200))
+    assert len(queue.receive(1000, 600, 60)) == 200
+    calls = []
+    intercept(monkeypatch, queue, "receive_message", lambda r, n, p: calls.append(n) or r(**p))
+
+    assert queue.receive(1000, 600, 60) == []
+    assert len(calls) == 1
 
 
 def test_a_receive_stops_at_its_byte_cap(queue):
