@@ -5,7 +5,8 @@ import random
 import re
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from statistics import median
@@ -13,19 +14,20 @@ from unittest.mock import patch
 
 from playgraph_dagster.cli.output import print_rows, say
 from playgraph_dagster.clock import from_ms, iso, to_ms, utc_now
+from playgraph_dagster.garbage import collect_less_often
 from playgraph_dagster.graph import schema
 from playgraph_dagster.graph.client import Graph, Transaction
 from playgraph_dagster.graph.statements import statement
 from playgraph_dagster.ingestion.splitting import batched
 from playgraph_dagster.local.settings import LocalSettings
-from playgraph_dagster.local.stack import throwaway_stack
+from playgraph_dagster.local.stack import idle_stack
 from playgraph_dagster.play import writer
 from playgraph_dagster.play.events import PlayEvent
-from playgraph_dagster.settings import Neo4jSettings
 
 SPECIFICATION = Path(__file__).parents[2] / "shared" / "specs" / "play-graph.txt"
 GAMES = 50
 POINTS = 10
+WARM_UP_ROUNDS = 3
 START_MS = to_ms(utc_now()) - 30 * 86_400_000
 
 BARE = """
@@ -154,26 +156,32 @@ def row(measure: str, rates: dict[str, float], name: str, baseline: str) -> dict
     }
 
 
-def against_others(graph: Graph, events: int, users: int) -> list[dict[str, object]]:
-    writes = [ours, two_commits, blind, bare]
-    for write in writes * 2:
+def compare(graph: Graph, writes: Sequence[Write], events: int, users: int) -> dict[str, float]:
+    for write in writes:
         rate(graph, write, new_players(events, users))
-    if SPECIFICATION.exists():
-        writes.append(specified)
-        rate(graph, specified, new_players(events // 6, users))
-    else:
-        say(f"Skipping the specification's Cypher: {SPECIFICATION} is absent.")
-    rates = side_by_side(
+    return side_by_side(
         **{w.__name__: lambda w=w: rate(graph, w, new_players(events, users)) for w in writes}
     )
-    comparisons = [
-        ("both phases, against a bare MERGE", "ours", "bare"),
-        ("both phases in two commits, against a bare MERGE", "two_commits", "bare"),
-        ("a blind append and Phase 2, against a bare MERGE", "blind", "bare"),
-        ("both phases, against the specification's", "ours", "specified"),
-        ("both phases in two commits, against the specification's", "two_commits", "specified"),
+
+
+def against_a_bare_merge(graph: Graph, events: int, users: int) -> list[dict[str, object]]:
+    rates = compare(graph, [ours, two_commits, blind, bare], events, users)
+    return [
+        row("both phases, against a bare MERGE", rates, "ours", "bare"),
+        row("both phases in two commits, against a bare MERGE", rates, "two_commits", "bare"),
+        row("a blind append and Phase 2, against a bare MERGE", rates, "blind", "bare"),
     ]
-    return [row(title, rates, name, base) for title, name, base in comparisons if base in rates]
+
+
+def against_the_specification(graph: Graph, events: int, users: int) -> list[dict[str, object]]:
+    if not SPECIFICATION.exists():
+        say(f"Skipping the specification's Cypher: {SPECIFICATION} is absent.")
+        return []
+    rates = compare(graph, [specified, two_commits, ours], events, users)
+    return [
+        row("both phases, against the specification's", rates, "ours", "specified"),
+        row("in two commits, against the specification's", rates, "two_commits", "specified"),
+    ]
 
 
 def profile(graph: Graph, events: int, users: int) -> list[dict[str, object]]:
@@ -213,16 +221,28 @@ def onto_a_long_history(graph: Graph, entries: int) -> dict[str, object]:
     return row(f"one pair with {entries:,} entries, against a new pair", rates, "ours", "small")
 
 
-def into_a_large_graph(graph: Graph, edges: int, events: int, users: int) -> dict[str, object]:
-    def measure() -> float:
-        return rate(graph, ours, new_players(events, users))
+def into_a_large_graph(small: Graph, edges: int, events: int, users: int) -> dict[str, object]:
+    """The large graph has a server of its own, so that the two can take turns."""
+    with new_graph() as large:
+        for first in range(0, edges, 100_000):
+            numbers = range(first, min(first + 100_000, edges))
+            rate(large, ours, milestones([(f"filler-{n // 4}", n % GAMES) for n in numbers]))
+        for graph in [large, small] * WARM_UP_ROUNDS:
+            rate(graph, ours, new_players(events, users))
+        rates = side_by_side(
+            large=lambda: rate(large, ours, new_players(events, users)),
+            small=lambda: rate(small, ours, new_players(events, users)),
+        )
+    return row(f"a graph of {edges:,} edges, against a small one", rates, "large", "small")
 
-    small = side_by_side(small=measure)
-    for first in range(0, edges, 100_000):
-        numbers = range(first, min(first + 100_000, edges))
-        rate(graph, ours, milestones([(f"filler-{n // 4}", n % GAMES) for n in numbers]))
-    rates = small | side_by_side(ours=measure)
-    return row(f"a graph of {edges:,} edges, against a small one", rates, "ours", "small")
+
+@contextmanager
+def new_graph() -> Iterator[Graph]:
+    with idle_stack(LocalSettings(neo4j_heap_mb=3072, neo4j_page_cache_mb=3072)) as stack:
+        stack["neo4j"].start()
+        with Graph(stack["neo4j"].connection()) as graph:
+            schema.ensure(graph)
+            yield graph
 
 
 def main() -> None:
@@ -232,16 +252,19 @@ def main() -> None:
     parser.add_argument("--entries", type=int, default=100_000, help="0 skips the long history")
     parser.add_argument("--edges", type=int, default=1_000_000, help="0 skips the large graph")
     sizes = parser.parse_args()
+    collect_less_often()  # As in the command and in every Dagster run.
 
-    settings = LocalSettings(neo4j_heap_mb=3072, neo4j_page_cache_mb=3072)
-    with throwaway_stack(settings=settings), Graph(Neo4jSettings.load()) as graph:
-        schema.ensure(graph)
-        rows = against_others(graph, sizes.events, sizes.users)
+    with new_graph() as graph:
+        for _ in range(WARM_UP_ROUNDS):
+            rate(graph, ours, new_players(sizes.events, sizes.users))
+        rows = []
+        if sizes.edges:  # First, while this graph is still small.
+            rows.append(into_a_large_graph(graph, sizes.edges, sizes.events, sizes.users))
+        rows += against_a_bare_merge(graph, sizes.events, sizes.users)
         print_rows(profile(graph, sizes.events, sizes.users))
         if sizes.entries:
             rows.append(onto_a_long_history(graph, sizes.entries))
-        if sizes.edges:
-            rows.append(into_a_large_graph(graph, sizes.edges, sizes.events, sizes.users))
+        rows += against_the_specification(graph, sizes.events, sizes.users)
     print_rows(rows)
 
 

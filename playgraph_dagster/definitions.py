@@ -9,6 +9,7 @@ import dagster as dg
 from playgraph_dagster import defs as subjects
 from playgraph_dagster.defs import warm_start
 from playgraph_dagster.defs.resources import Neo4jResource, SqsResource, StagingResource
+from playgraph_dagster.garbage import collect_less_often
 
 
 def build_definitions() -> dg.Definitions:
@@ -32,6 +33,7 @@ def build_definitions() -> dg.Definitions:
     )
 
 
+collect_less_often()
 # What is loaded stays for good, and searching it for garbage would slow every run.
 gc.freeze()
 defs = build_definitions()

@@ -9,9 +9,11 @@ from playgraph_dagster import cli
 from playgraph_dagster.cli.app import app
 from playgraph_dagster.cli.output import COULD_NOT_RUN, say
 from playgraph_dagster.errors import PlayGraphError
+from playgraph_dagster.garbage import collect_less_often
 
 
 def main(arguments: list[str] | None = None) -> None:
+    collect_less_often()
     for module in pkgutil.walk_packages(cli.__path__, f"{cli.__name__}."):
         importlib.import_module(module.name)
     try:
