@@ -38,8 +38,8 @@ def write(graph: Graph, items: Sequence[LineItem], now: datetime) -> Appended:
     return appended
 
 
-def write_history(graph: Graph, items: Sequence[LineItem], now: datetime) -> Appended:
-    """A full load: one transaction merges the user's base64 products and appends."""
+def append_history(graph: Graph, items: Sequence[LineItem], now: datetime) -> Appended:
+    """Phase 1 of a full load: one transaction merges the user's base64 products and appends."""
     if not items:
         return Appended()
 
@@ -47,9 +47,7 @@ def write_history(graph: Graph, items: Sequence[LineItem], now: datetime) -> App
         adopt_in(transaction, sorted({item.user_id for item in items}), now)
         return append_in(transaction, items, now)
 
-    appended = graph.write_with(merge_and_append)
-    recompute(graph, now)
-    return appended
+    return graph.write_with(merge_and_append)
 
 
 def append(graph: Graph, items: Sequence[LineItem], now: datetime) -> Appended:

@@ -79,9 +79,10 @@ def _write(graph: Graph, batch: PurchaseBatch, parsed: ParsedBatch[LineItem]) ->
     batch.parsed.ignored += parsed.ignored
     try:
         with batch.writing():
-            batch.appended.outcomes += writer.write_history(
-                graph, parsed.events, utc_now()
-            ).outcomes
+            appended = writer.append_history(graph, parsed.events, utc_now())
+            batch.appended.outcomes += appended.outcomes
+            if parsed.events:
+                batch.left_stale = len(writer.recompute(graph, utc_now()))
     except DataError as error:
         graph.probe()
         batch.appended.outcomes.rejected += len(parsed.events)

@@ -143,10 +143,11 @@ def test_a_write_adopts_its_users_first_so_old_receipts_are_known(graph):
 def test_a_full_load_merges_only_its_user_and_deletes_no_purchase(graph):
     write_the_old_way(graph, encoded(TEA + RICE))
     before = stored_purchases(graph)
-    writer.write_history(graph, [], NOW)
+    writer.append_history(graph, [], NOW)
     assert stored_purchases(graph) == before
 
-    writer.write_history(graph, [replace(TEA[0], receipt_id="new")], NOW)
+    writer.append_history(graph, [replace(TEA[0], receipt_id="new")], NOW)
+    writer.recompute(graph, NOW)
 
     assert {pair: e["times"] for pair, e in stored_purchases(graph)["PURCHASED"].items()} == {
         ("a", product(2)): 2,

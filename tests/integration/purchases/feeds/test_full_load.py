@@ -1,4 +1,5 @@
 import pytest
+from dagster import AssetKey
 
 from playgraph_dagster.clock import utc_now
 from playgraph_dagster.ingestion import dead_letters
@@ -52,6 +53,18 @@ def test_an_empty_or_undecodable_history_changes_nothing(graph, services, load, 
     assert stored_purchases(graph) == before
     counts = totals(instance, "purchase_full_load")
     assert (counts["written"], counts["ignored"], counts["dead_lettered"]) == (0, 1, 1)
+
+
+def test_a_user_too_damaged_to_recount_is_reported(graph, services, load, instance):
+    writer.append(graph, [line(1, 1, user="damaged")], utc_now())
+    query(graph, "MATCH ()-[r:PURCHASED]->() SET r.times = 'many'")
+    services.histories["u1"] = as_receipts([line(2, 2)])
+
+    assert load("u1").success
+
+    [run] = instance.fetch_materializations(AssetKey("purchase_full_load"), limit=9).records
+    metadata = run.asset_materialization.metadata
+    assert (metadata["written"].value, metadata["left_stale"].value) == (1, 1)
 
 
 def test_a_failing_history_stays_queued_and_a_bad_request_is_set_aside(
