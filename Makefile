@@ -38,11 +38,12 @@ test-cluster: install ## Kill one of two Celery workers; needs Postgres and Redi
 test-install: install ## Install a wheel and a git URL outside the checkout, and run them
 	$(PYTEST) -m install
 
-benchmark: install ## Measure the writer and the stream; about 40 minutes on an idle machine
+benchmark: install ## Measure the writer and the stream; about an hour on an idle machine
 	$(BIN)/python -m benchmarks.writer
 	$(BIN)/python -m benchmarks.stream --rate 100
 	$(BIN)/python -m benchmarks.stream --rate 1000
 	$(BIN)/python -m benchmarks.stream --rate 1000 --mode continuous
+	$(BIN)/python -m benchmarks.stream --rate 1000 --mode continuous --delay
 	$(BIN)/python -m benchmarks.stream --drain 200000
 	$(BIN)/python -m benchmarks.stream --drain 200000 --delay
 
