@@ -13,7 +13,10 @@ _ID = itemgetter(1)
 
 
 def text_order(text: str) -> bytes:
-    """Neo4j's order of stored text: by UTF-16 unit, where Python's is by code point."""
+    """By UTF-16 unit, as in Neo4j 5.26. Python and Neo4j 2026 go by code point.
+
+    So that the graph is the same on both versions, no Cypher may break a tie that is stored.
+    """
     return text.encode("utf-16-be")
 
 

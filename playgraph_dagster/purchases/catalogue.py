@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
 
 from playgraph_dagster.graph.client import Row, Transaction
+from playgraph_dagster.ingestion.capped import text_order
 from playgraph_dagster.purchases.descriptions import UNCATEGORIZED, UNCATEGORIZED_ID, Description
 from playgraph_dagster.purchases.ids import category_id
 from playgraph_dagster.purchases.line_items import LineItem
@@ -69,5 +70,16 @@ def _store(transaction: Transaction, changed: list[Row], links: list[Row], left:
     # spells it otherwise or leaves, and only then are its products read.
     disputed = {category for category, spelling in spellings if names[category] != spelling}
     if disputed := disputed | (left - {UNCATEGORIZED_ID}):
-        renamed = transaction.value("purchases/name_categories", ids=sorted(disputed))
+        renamed = name_categories(transaction, sorted(disputed))
         transaction.run("purchases/name_communities", category_ids=renamed)
+
+
+def name_categories(transaction: Transaction, ids: list[str]) -> list[str]:
+    """Returns those whose name changed."""
+    names = {
+        row["id"]: name
+        for row in transaction.run("purchases/newest_spellings", ids=ids)
+        if (name := max(row["spellings"], key=text_order, default=row["name"])) != row["name"]
+    }
+    transaction.run("purchases/name_categories", names=names)
+    return list(names)

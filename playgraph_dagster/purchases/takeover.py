@@ -67,5 +67,5 @@ def _settle_communities(ids: list[str], transaction: Transaction) -> None:
 def _settle_categories(ids: list[str], transaction: Transaction) -> None:
     ownership.lock(transaction)
     catalogue.settle_categories(transaction, ids)
-    transaction.run("purchases/name_categories", ids=ids)
+    catalogue.name_categories(transaction, ids)
     transaction.run("purchases/name_communities", category_ids=ids)

@@ -208,13 +208,10 @@ def test_times_equal_cypher_literals_in_utc(graph):
     ) == [{"same": True}]
 
 
-def test_tied_ids_are_in_the_order_that_neo4j_gives_them(graph):
+def test_tied_ids_are_in_utf_16_order_on_every_neo4j_version(graph):
     write_singly(graph, [milestone(id, day(0)) for id in ("\uff5e", "\U0001f600", "z", "é", "Z")])
 
-    ordered = query(
-        graph, "MATCH ()-[r:PLAYS]->() UNWIND r.transaction_ids AS id RETURN id ORDER BY id"
-    )
-    assert edge_of(graph)["transaction_ids"] == [row["id"] for row in ordered]
+    assert edge_of(graph)["transaction_ids"] == ["Z", "z", "é", "\U0001f600", "\uff5e"]
 
 
 @pytest.mark.parametrize(

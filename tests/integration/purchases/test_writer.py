@@ -113,6 +113,15 @@ def test_a_user_whom_play_created_gains_a_timezone_and_keeps_the_rest(graph):
     ]
 
 
+@pytest.mark.parametrize("order", [(1, 2), (2, 1)])
+def test_tied_spellings_of_a_category_go_by_utf_16_order_on_every_neo4j_version(graph, order):
+    spellings = {1: "Dairy \uff5e", 2: "Dairy \U0001f95b"}
+    for item in order:
+        write(graph, line("r", 1, item, category=spellings[item]))
+
+    assert stored_purchases(graph)["Category"]["CAT_dairy"]["name"] == "Dairy \uff5e"
+
+
 def test_fallbacks_spelled_out_in_newer_lines_displace_nothing(graph):
     real = line(1, 1, name="Milk", brand="Acme", category="Dairy")
     spelled = {"name": f"Product {product(1)}", "brand": "ENRICHMENT_UNAVAILABLE"}
