@@ -1,7 +1,7 @@
 """`playgraph status`."""
 
 import os
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +13,7 @@ from playgraph_dagster.cli.connections import fall_back_on_local, open_graph, op
 from playgraph_dagster.cli.doctor import expects_a_queue
 from playgraph_dagster.cli.output import SOME_FAILED, AsJson, print_json, print_rows, say
 from playgraph_dagster.clock import utc_now
+from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.settings import HomeSettings
 
 if TYPE_CHECKING:
@@ -28,6 +29,9 @@ def status(as_json: AsJson = False) -> None:
     from playgraph_dagster.purchases.feeds.settings import PurchaseQueueSettings
 
     fall_back_on_local("neo4j", "NEO4J_URI")
+    # Only then are the local purchase queues known. A queue that is away turns its checks red.
+    with suppress(PlayGraphError):
+        fall_back_on_local("queue", "PLAYGRAPH_QUEUE_URL")
     history = _history()
     has_purchase_queues = PurchaseQueueSettings.load().dlq_url is not None
     with ExitStack() as connections:

@@ -41,6 +41,9 @@ def test_data_survives_down_and_a_crash_and_the_addresses_stay(cli, tmp_path):
             run("CREATE (:Kept {name: 'node'})")
             open_queues().main.send([Message("waiting")])
             open_queues().dead_letters.send([Message("set aside")])
+        with isolated({"PLAYGRAPH_HOME": str(home)}):
+            figures = cli("status", "--json").json["figures"]
+        assert (figures["dead_letters"], figures["purchase_dead_letters"]) == (1, 0)
 
         stack["neo4j"].kill()
         assert cli("local", "down").exit_code == 0
