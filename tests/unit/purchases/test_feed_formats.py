@@ -97,6 +97,7 @@ def test_a_users_own_schema_is_read_by_its_field_names(tmp_path):
         'Users to load\n\n"User ID"\n"007"\n"u2"\n',
         "name;USER_ID\nSmith, A;007\n;\nB;u2\n",
         "user_id\tname\n007\tA\nu2\tB\n",
+        'note,user_id\n"two\r\nlines",007\n,u2\n',
     ],
 )
 def test_a_user_list_as_people_save_it(tmp_path, content):
@@ -105,7 +106,9 @@ def test_a_user_list_as_people_save_it(tmp_path, content):
     assert read_user_ids(tmp_path / "users") == ["007", "u2"]
 
 
-@pytest.mark.parametrize("content", ["u1\nu2,Bob\n", "name,user_id\nBob,\n", 'u1\n"u2\n'])
+@pytest.mark.parametrize(
+    "content", ["u1\nu2,Bob\n", "name,user_id\nBob,\n", 'u1\n"u2\nu3\n', 'u1\n"u2\nu3"\n']
+)
 def test_an_ambiguous_user_list_is_refused_with_its_line(tmp_path, content):
     (tmp_path / "users").write_text(content)
 
