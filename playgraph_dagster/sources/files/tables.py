@@ -34,11 +34,11 @@ _PADDING_AFTER_QUOTE = re.compile(r'" +(?=[,;\t|]|$)')
 _STRAY_QUOTE = 'a stray quote ("). Quote the whole cell, and double any quote inside it'
 
 
-class _BadRowError(Exception):
+class BadRowError(Exception):
     pass
 
 
-class _Lines:
+class Lines:
     """A file's lines, numbered from 1, with a look at those to come."""
 
     def __init__(self, text: IO[str]) -> None:
@@ -65,7 +65,7 @@ class _Lines:
 
 
 def read_table(text: IO[str], name: str, knows: KnowsName) -> Iterator[Record | Rejection]:
-    lines = _Lines(text)
+    lines = Lines(text)
     opening = list(islice(lines.upcoming(), HEADER_WITHIN_LINES))
     if not "".join(opening).strip() and len(opening) < HEADER_WITHIN_LINES:
         return
@@ -78,7 +78,7 @@ def read_table(text: IO[str], name: str, knows: KnowsName) -> Iterator[Record | 
                 yield Rejection(origin, f"a row above the header, which is on line {header_number}")
             continue
         try:
-            cells = _read_row(line, lines, delimiter, len(header))
+            cells = read_row(line, lines, delimiter, len(header))
             if not "".join(cells).strip():
                 continue
             if cells == header or _is_header(cells, knows):  # Where files were joined end to end.
@@ -86,7 +86,7 @@ def read_table(text: IO[str], name: str, knows: KnowsName) -> Iterator[Record | 
                 columns, unnamed = _columns(header)
                 continue
             _check_width(cells, len(header), is_complete=line.endswith("\n"))
-        except _BadRowError as error:
+        except BadRowError as error:
             yield Rejection(origin, str(error))
             continue
         fields = dict(zip(columns, cells, strict=False))
@@ -141,9 +141,9 @@ def _columns(header: Sequence[str]) -> tuple[list[str], list[str]]:
     return list(names), [name for name, cell in zip(names, header, strict=True) if not cell.strip()]
 
 
-def _read_row(line: str, lines: _Lines, delimiter: str, width: int) -> list[str]:
+def read_row(line: str, lines: Lines, delimiter: str, width: int) -> list[str]:
     if len(line) > MAX_RECORD_CHARACTERS:
-        raise _BadRowError(TOO_LONG)
+        raise BadRowError(TOO_LONG)
     line = line.removeprefix("\ufeff")  # Where files were joined end to end.
     if '"' in line:
         cells = _read_quoted_row(line, lines, delimiter, width)
@@ -151,11 +151,11 @@ def _read_row(line: str, lines: _Lines, delimiter: str, width: int) -> list[str]
         cells = line.rstrip("\n").split(delimiter)
     content = "".join(cells)
     if has_bad_bytes(content):
-        raise _BadRowError(NOT_UTF8)
+        raise BadRowError(NOT_UTF8)
     return list(map(_plain, cells)) if "\\N" in content or '="' in content else cells
 
 
-def _read_quoted_row(line: str, lines: _Lines, delimiter: str, width: int) -> list[str]:
+def _read_quoted_row(line: str, lines: Lines, delimiter: str, width: int) -> list[str]:
     """Takes the row's further lines from `lines`, but only if they prove to be its own."""
 
     def row_lines() -> Iterator[str]:
@@ -169,14 +169,14 @@ def _read_quoted_row(line: str, lines: _Lines, delimiter: str, width: int) -> li
             break
         except csv.Error as error:
             if reader.line_num == 1 and "field limit" in str(error):
-                raise _BadRowError(f"a cell has over {MAX_CELL_CHARACTERS:,} characters") from None
+                raise BadRowError(f"a cell has over {MAX_CELL_CHARACTERS:,} characters") from None
             if is_padded or '" ' not in line:
-                raise _BadRowError(_STRAY_QUOTE) from None
+                raise BadRowError(_STRAY_QUOTE) from None
     if reader.line_num > 1:
         # Two stray quotes make a well-formed cell, which gives itself away by the rows inside it.
         inside = sum(cell.count(delimiter) for cell in cells if "\n" in cell)
-        if len(cells) != width or inside >= max(width // 2, 2):
-            raise _BadRowError(_STRAY_QUOTE)
+        if len(cells) != width or inside >= min(max(width // 2, 2), width - 1):
+            raise BadRowError(_STRAY_QUOTE)
         for _ in range(reader.line_num - 1):
             lines.take()
     return cells
@@ -195,8 +195,8 @@ def _check_width(cells: Sequence[str], width: int, is_complete: bool) -> None:
     counts = f"{len(cells)} cell{'s' * (len(cells) != 1)} where the header has {width}"
     # Even if the extra cells are empty: `1,250` unquoted pushes a blank last field out.
     if len(cells) > width:
-        raise _BadRowError(f"{counts}. Quote any cell that holds the delimiter")
+        raise BadRowError(f"{counts}. Quote any cell that holds the delimiter")
     if len(cells) < width and not is_complete:
-        raise _BadRowError(f"{counts}, and no line end: the file may be cut short")
+        raise BadRowError(f"{counts}, and no line end: the file may be cut short")
     if len(cells) <= width // 3:
-        raise _BadRowError(counts)
+        raise BadRowError(counts)

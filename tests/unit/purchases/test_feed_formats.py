@@ -107,7 +107,16 @@ def test_a_user_list_as_people_save_it(tmp_path, content):
 
 
 @pytest.mark.parametrize(
-    "content", ["u1\nu2,Bob\n", "name,user_id\nBob,\n", 'u1\n"u2\nu3\n', 'u1\n"u2\nu3"\n']
+    "content",
+    [
+        "u1\nu2,Bob\n",
+        "name,user_id\nBob,\n",
+        'u1\n"u2\n',
+        'u1\n"u2\nu3\n',
+        'u1\n"u2\nu3"\n',
+        'user_id,note\nu1,"a\nu2,b"\n',
+        'user_id,note\nu1,"a\nu2,b\nu3,c"\n',
+    ],
 )
 def test_an_ambiguous_user_list_is_refused_with_its_line(tmp_path, content):
     (tmp_path / "users").write_text(content)
