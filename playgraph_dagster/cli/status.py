@@ -29,15 +29,17 @@ def status(as_json: AsJson = False) -> None:
     from playgraph_dagster.purchases.feeds.settings import PurchaseQueueSettings
 
     fall_back_on_local("neo4j", "NEO4J_URI")
-    # Only then are the local purchase queues known. A queue that is away turns its checks red.
-    with suppress(PlayGraphError):
-        fall_back_on_local("queue", "PLAYGRAPH_QUEUE_URL")
+    connect_queues = cache(open_queues) if expects_a_queue() else None
+    if connect_queues:
+        # This makes the local purchase queues known. A queue that is away turns its checks red.
+        with suppress(PlayGraphError):
+            connect_queues()
     history = _history()
     has_purchase_queues = PurchaseQueueSettings.load().dlq_url is not None
     with ExitStack() as connections:
         health = measure(
             lambda: connections.enter_context(open_graph()),
-            cache(open_queues) if expects_a_queue() else None,
+            connect_queues,
             history,
             HealthLimits.load(),
             utc_now(),
