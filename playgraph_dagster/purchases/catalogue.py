@@ -81,5 +81,6 @@ def name_categories(transaction: Transaction, ids: list[str]) -> list[str]:
         for row in transaction.run("purchases/newest_spellings", ids=ids)
         if (name := max(row["spellings"], key=text_order, default=row["name"])) != row["name"]
     }
-    transaction.run("purchases/name_categories", names=names)
+    if names:
+        transaction.run("purchases/name_categories", names=names)
     return list(names)
