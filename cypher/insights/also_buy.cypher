@@ -16,6 +16,7 @@ CALL () {
 CALL () { MATCH (u:User) RETURN count(u) AS users }
 // Both routes give the same players. A popular game's are met sooner along the user index.
 WITH since, games, coalesce(degree * degree > 8.0 * $sample * users, false) AS is_popular
+// coalesce() around r.last keeps the planner off its index, which it could walk once per shopper.
 CALL (since, games, is_popular) {
   CALL (games, is_popular) {
     MATCH (u:User) WHERE u.user_id >= CASE WHEN is_popular THEN '' END
@@ -27,7 +28,7 @@ CALL (since, games, is_popular) {
   }
   WITH u
   WHERE EXISTS { (u)-[r:PLAYS]->(g) WHERE g IN games AND r.timestamps[-1] >= since }
-    AND EXISTS { (u)-[r:PURCHASED]->() WHERE r.last >= since }
+    AND EXISTS { (u)-[r:PURCHASED]->() WHERE coalesce(r.last >= since, false) }
   WITH u LIMIT coalesce($sample + 1, 1000000000)
   RETURN collect(u) AS fans
 }
@@ -35,7 +36,7 @@ CALL (since, games, fans) {
   MATCH (u:User) WHERE u.user_id >= CASE WHEN fans <> [] THEN '' END
   WITH u ORDER BY u.user_id
   WITH u
-  WHERE EXISTS { (u)-[r:PURCHASED]->() WHERE r.last >= since }
+  WHERE EXISTS { (u)-[r:PURCHASED]->() WHERE coalesce(r.last >= since, false) }
     AND NOT EXISTS { (u)-[r:PLAYS]->(g) WHERE g IN games AND r.timestamps[-1] >= since }
   WITH u LIMIT coalesce($sample + 1, 1000000000)
   RETURN collect(u) AS rest
@@ -49,7 +50,7 @@ CALL (since, fans, rest, players, other_shoppers) {
   UNWIND range(0, players + other_shoppers - 1) AS shopper
   WITH shopper, CASE WHEN shopper < players THEN fans[shopper] ELSE rest[shopper - players] END AS u
   MATCH (u)-[r:PURCHASED]->(p)
-  WHERE r.last >= since
+  WHERE coalesce(r.last >= since, false)
   WITH p, collect(shopper) AS buyers
   // IN_CATEGORY may be missing and category ids un-normalised, so the product's own word counts,
   // without its case and punctuation.
