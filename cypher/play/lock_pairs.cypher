@@ -6,11 +6,13 @@ CALL () {
   UNWIND $pairs AS pair
   WITH DISTINCT pair[1] AS user_id ORDER BY user_id
   MATCH (player:User {user_id: user_id})
+  USING INDEX SEEK player:User(user_id)
   SET player._lock = true
   REMOVE player._lock
 }
 UNWIND $pairs AS pair
 MATCH (u:User {user_id: pair[1]})
+USING INDEX SEEK u:User(user_id)
 MATCH (g:Game {app_id: pair[0]})
 WITH u, g
 MATCH (u)-[r:PLAYS]->(g)

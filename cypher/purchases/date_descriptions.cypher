@@ -15,6 +15,7 @@ WITH marker
 CALL (marker) {
   UNWIND $products AS product
   MATCH (p:Product {product_id: product[0]})-[link:IN_CATEGORY]->(c)
+  USING INDEX SEEK p:Product(product_id)
   WITH p, link, c, product, product[2] AS at,
        coalesce(link._repeated_at_ms, [p._name_at_ms, p._brand_at_ms, p._category_at_ms]) AS stored
   WHERE [p.name, p._name_rank, p.brand, p.category] = product[1]

@@ -5,7 +5,7 @@
 CYPHER 5
 UNWIND $user_ids AS user_id
 MATCH (u:User {user_id: user_id})
-USING INDEX u:User(user_id)
+USING INDEX SEEK u:User(user_id)
 WHERE u:StaleShopper
 CALL (u) {
   MATCH (u)-[r:PURCHASED]->(p)
