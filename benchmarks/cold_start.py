@@ -1,6 +1,6 @@
 """The lag in the first minute of `playgraph dev`, and a large load into a new local Neo4j.
 
-The two pull Java's compiler in opposite ways, so a change to its flags is measured with both.
+What helps the one can slow the other, so a change to the local Neo4j is measured with both.
 """
 
 import argparse
@@ -8,7 +8,8 @@ import json
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict
 from datetime import timedelta
 from pathlib import Path
@@ -47,23 +48,28 @@ def starter(stack: LocalStack, executable: str | None) -> Start:
     return start
 
 
-def first_minute(stack: LocalStack, start: Start, seconds: int) -> dict[str, object]:
+@contextmanager
+def ready_dev(stack: LocalStack, start: Start, *flags: str) -> Iterator[float]:
+    """Yields the seconds that it took to get ready."""
     started, log = time.monotonic(), stack.home / "output.log"
-    dev = start("dev", "--no-browser")
+    dev = start("dev", "--no-browser", *flags)
     try:
         wait_until(lambda: dev.poll() is not None or "Ready." in log.read_text(), 600, 0.1)
         if "Ready." not in log.read_text():
             raise SystemExit(log.read_text())
-        ready_s = round(time.monotonic() - started, 1)
-        with stack.graph() as graph:
-            traffic = Traffic(stack.queues().main, graph)
-            with cpu_shares(stack):
-                held = traffic.hold(RATE, seconds)
-            traffic.wait_until_drained()
-            traffic.check_totals()
+        yield round(time.monotonic() - started, 1)
     finally:
         dev.terminate()
         dev.wait()
+
+
+def first_minute(stack: LocalStack, start: Start, seconds: int, *flags: str) -> dict[str, object]:
+    with ready_dev(stack, start, *flags) as ready_s, stack.graph() as graph:
+        traffic = Traffic(stack.queues().main, graph)
+        with cpu_shares(stack):
+            held = traffic.hold(RATE, seconds)
+        traffic.wait_until_drained()
+        traffic.check_totals()
     return {"ready_after_s": ready_s, "seconds": seconds, **asdict(held)}
 
 
@@ -109,15 +115,19 @@ def _write_events(file: Path, count: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=int, default=60)
+    parser.add_argument("--no-traffic", action="store_true", help="passed on to `dev`")
     parser.add_argument("--ingest", type=int, help="time a load of this many events instead")
+    parser.add_argument("--under-dev", action="store_true", help="load them while `dev` runs")
     parser.add_argument("--playgraph", help="another installation's command, to compare with")
     options = parser.parse_args()
     with idle_stack() as stack:
         start = starter(stack, options.playgraph and str(Path(options.playgraph).absolute()))
         if options.ingest:
-            print_rows([large_load(stack, start, options.ingest)])
+            with ready_dev(stack, start, "--no-traffic") if options.under_dev else nullcontext():
+                print_rows([large_load(stack, start, options.ingest)])
         else:
-            print_rows([first_minute(stack, start, options.seconds)])
+            flags = ["--no-traffic"] if options.no_traffic else []
+            print_rows([first_minute(stack, start, options.seconds, *flags)])
 
 
 if __name__ == "__main__":

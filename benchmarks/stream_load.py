@@ -37,7 +37,8 @@ MATCH (user:User)-[r:PLAYS]->() WHERE NOT user.user_id STARTS WITH 'demo-'
 RETURN sum(r.times) AS times, sum(r.total_points) AS points
 """
 ARRIVED = """
-UNWIND $ids AS id MATCH (:User {user_id: id})-[r:PLAYS]->() WHERE r.status IS NOT NULL RETURN id
+UNWIND $ids AS id MATCH (user:User {user_id: id})-[r:PLAYS]->() USING INDEX SEEK user:User(user_id)
+WHERE r.status IS NOT NULL RETURN id
 """
 
 

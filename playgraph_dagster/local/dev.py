@@ -4,7 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 from filelock import FileLock, Timeout
 
@@ -24,7 +24,7 @@ from playgraph_dagster.local.doors import OpenRuns, Screen
 from playgraph_dagster.local.isolation import isolated
 from playgraph_dagster.local.server import Server, is_free
 from playgraph_dagster.local.stack import LocalStack
-from playgraph_dagster.local.warm_up import warm_up
+from playgraph_dagster.local.warm_up import warm_up_graph, warm_up_queue
 from playgraph_dagster.local.watch import Watch
 
 USUAL_PORT = 3000
@@ -47,6 +47,7 @@ def run(
             raise PlayGraphError(f"Port {port} is not free. Choose another with --port.")
         was_running = stack["neo4j"].is_running() or stack["queue"].is_running()
         screen.say(f"{'Using' if was_running else 'Starting'} the local servers in {stack.home}")
+        stack["neo4j"].for_dev = True
         started.enter_context(stack.borrowed([*stack.servers, *extras]))
         variables = _variables(stack, screen)
         started.enter_context(isolated(variables))
@@ -60,11 +61,16 @@ def run(
             )
             sends_traffic = False
         trickle.forget_if_reset(stack, graph)
+        waves = deque([] if sends_traffic is False else trickle.waves(utc_now()))
         screen.say("Starting Dagster")
-        with ThreadPoolExecutor(1) as meanwhile:
-            warming = meanwhile.submit(warm_up, graph)
+        with ThreadPoolExecutor() as meanwhile:
+            preparing = [
+                meanwhile.submit(_prepare_graph, stack, graph, waves),
+                meanwhile.submit(warm_up_queue, stack.queues().main),
+            ]
             ui, processes = started.enter_context(_dagster(stack, variables, port, open_runs))
-            warming.result()
+            for work in preparing:
+                work.result()
         started.callback(screen.say, "Stopping what this command started. The data stays.")
         watch = Watch(
             [*stack.servers.values()], processes, screen, lambda: _read_health(ui, screen)
@@ -72,8 +78,8 @@ def run(
         screen.show("", stack.addresses())
         on_ready(ui.address)
         screen.say("Ready. Ctrl-C stops it.", "bold green")
-        if sends_traffic is not False:
-            _send_traffic(stack, graph, screen, watch, is_asked_for=bool(sends_traffic))
+        if waves:
+            _send_traffic(stack, graph, screen, watch, waves, is_asked_for=bool(sends_traffic))
         watch.keep(float("inf"))
 
 
@@ -129,8 +135,22 @@ def _read_health(ui: Webserver, screen: Screen) -> None:
         screen.say(str(error), "yellow")
 
 
+def _prepare_graph(stack: LocalStack, graph: Graph, waves: deque[trickle.Wave]) -> None:
+    warm_up_graph(graph)
+    if waves:
+        with suppress(PlayGraphError):  # Then it goes through the queue, like the others.
+            trickle.write(stack, graph, waves[0])
+            waves.popleft()
+
+
 def _send_traffic(
-    stack: LocalStack, graph: Graph, screen: Screen, watch: Watch, *, is_asked_for: bool
+    stack: LocalStack,
+    graph: Graph,
+    screen: Screen,
+    watch: Watch,
+    waves: deque[trickle.Wave],
+    *,
+    is_asked_for: bool,
 ) -> None:
     screen.say(
         f"Sending made-up events for {trickle.MINUTES} minutes (--no-traffic sends none).\n"
@@ -139,7 +159,6 @@ def _send_traffic(
         "Purchases follow in about a minute. Then launch the job build_daily_records, and try:\n"
         f'  playgraph query affinity --game "{shopping.FANS_APP_NAME}"'
     )
-    waves = deque(trickle.waves(utc_now()))
     while waves:
         if not watch.stopped:
             try:

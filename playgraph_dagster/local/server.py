@@ -28,6 +28,8 @@ class Server(ABC):
     optional: ClassVar[bool] = False
     """An optional server starts only when it is asked for by name."""
     port_count: ClassVar[int] = 1
+    for_dev = False
+    """Then it is set up for a low lag in its first minutes."""
 
     def __init__(
         self, folder: Path, settings: LocalSettings | None = None, *, light: bool = False

@@ -14,6 +14,7 @@ from playgraph_dagster.clock import iso, utc_now
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.ingestion.outcomes import Outcomes
 from playgraph_dagster.sources import sns
+from playgraph_dagster.sources.messages import Message
 from playgraph_dagster.sources.sqs import Queue
 
 USER_PREFIX = "demo-"
@@ -104,10 +105,14 @@ def generate(seed: int, now: datetime, players: int, id_prefix: str = "") -> Tra
     return traffic
 
 
-def publish(queue: Queue, posts: Sequence[Post]) -> None:
-    """Deliver them as SNS would, stamped with this moment."""
+def as_messages(posts: Sequence[Post]) -> list[Message]:
+    """As SNS would deliver them, stamped with this moment."""
     now = utc_now()
-    if refusals := queue.send([sns.wrap(post.body, post.event_type, now) for post in posts]):
+    return [sns.wrap(post.body, post.event_type, now) for post in posts]
+
+
+def publish(queue: Queue, posts: Sequence[Post]) -> None:
+    if refusals := queue.send(as_messages(posts)):
         raise PlayGraphError(f"The queue refused the demo's traffic: {refusals[0].reason}")
 
 

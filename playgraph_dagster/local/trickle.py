@@ -8,10 +8,13 @@ from pathlib import Path
 
 from more_itertools import divide
 
+from playgraph_dagster.graph import schema
 from playgraph_dagster.graph.client import Graph
 from playgraph_dagster.local import players, purchase_traffic, traffic
 from playgraph_dagster.local.servers.warehouse import STREAMED_FILE
 from playgraph_dagster.local.stack import LocalStack
+from playgraph_dagster.play.feeds import stream
+from playgraph_dagster.play.settings import ParsingSettings
 from playgraph_dagster.purchases.feeds.settings import (
     Feed,
     KafkaSettings,
@@ -50,17 +53,26 @@ def has_own_users(graph: Graph) -> bool:
 
 
 def waves(now: datetime) -> list[Wave]:
-    """Each brings all the events of a few more players."""
+    """Each brings all the events of a few more players. The first is for `write`."""
     first = players.USER_IDS[:_PLAYERS_OF_FIRST_WAVE]
-    later = divide(MINUTES * 60 // WAVE_SECONDS - 1, players.USER_IDS[len(first) :])
+    later = divide(MINUTES * 60 // WAVE_SECONDS, players.USER_IDS[len(first) :])
     posts, groups = players.posts_by_user(now), [first, *map(list, later)]
-    made = []
-    for count, group in enumerate(groups, 1):
-        is_due = count % _WAVES_PER_PURCHASES == 0
-        shopping = groups[count - _WAVES_PER_PURCHASES : count] if is_due else []
-        shoppers = [user_id for earlier in shopping for user_id in earlier]
+    made: list[Wave] = []
+    waiting: list[str] = []
+    for count, group in enumerate(groups):
+        waiting += group
+        is_due = count > 0 and count % _WAVES_PER_PURCHASES == 0
+        shoppers, waiting = (waiting, []) if is_due else ([], waiting)
         made.append(Wave([post for user_id in group for post in posts[user_id]], shoppers))
     return made
+
+
+def write(stack: LocalStack, graph: Graph, wave: Wave) -> None:
+    """Straight into the graph. In the queue, the user's events would wait behind a large wave."""
+    batch = stream.parse(traffic.as_messages(wave.posts), ParsingSettings.load())
+    schema.ensure(graph)
+    stream.recompute(graph, stream.append(graph, batch))
+    _tell_warehouse(_streamed_file(stack), wave.posts)
 
 
 def send(stack: LocalStack, wave: Wave, now: datetime) -> None:

@@ -89,9 +89,11 @@ class Neo4j(Server):
             # Otherwise an empty graph takes 512 MB of disk, and a busy one keeps 2 GB of logs.
             "db.tx_log.preallocate": "false",
             "db.tx_log.rotation.retention_policy": "keep_none",
-            # A young graph doubles every few seconds, and each time all is planned anew.
-            "dbms.cypher.min_replan_interval": "2m",
         }
+        # A young graph doubles every few seconds, and each time all is planned anew. A large load
+        # wants that: until an index has been sampled, Neo4j may plan a scan in place of a seek.
+        if self.for_dev or self.light:
+            configuration["dbms.cypher.min_replan_interval"] = "2m"
         if self._is_5:  # Otherwise a list of 10, of 100 and of 1,000 each get a plan of their own.
             configuration["internal.cypher.use_parameter_size"] = "false"
         else:
