@@ -94,9 +94,9 @@ class Neo4j(Server):
         # wants that: until an index has been sampled, Neo4j may plan a scan in place of a seek.
         if self.for_dev or self.light:
             configuration["dbms.cypher.min_replan_interval"] = "2m"
-        if self._is_5:  # Otherwise a list of 10, of 100 and of 1,000 each get a plan of their own.
-            configuration["internal.cypher.use_parameter_size"] = "false"
-        else:
+            if self._is_5:  # Otherwise lists of 10, 100 and 1,000 each get a plan of their own.
+                configuration["internal.cypher.use_parameter_size"] = "false"
+        if not self._is_5:
             configuration["dbms.fleet_manager.enabled"] = "false"
             configuration["server.fleet_discovery.enabled"] = "false"
         return configuration
