@@ -21,6 +21,7 @@ from playgraph_dagster.local.dagster_processes import prepare_dagster_home
 from playgraph_dagster.play.feeds.backfill.settings import BackfillSettings
 from playgraph_dagster.settings import HomeSettings, Neo4jSettings
 from playgraph_dagster.sources.warehouse_settings import SnowflakeSettings
+from playgraph_dagster.storage.staging import StagingSettings
 
 _DAY = timedelta(days=1)
 
@@ -96,6 +97,8 @@ def _services() -> Iterator[None]:
         for server, kind in (("warehouse", SnowflakeSettings), ("neo4j", Neo4jSettings)):
             if connections.require(kind):
                 os.environ.update(stack[server].environment())
+        if staging := connections.settings(StagingSettings).staging_url:
+            os.environ["PLAYGRAPH_STAGING_URL"] = staging
         yield
 
 

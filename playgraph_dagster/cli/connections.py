@@ -25,6 +25,7 @@ from playgraph_dagster.settings import (
 from playgraph_dagster.sources.sqs import Queues
 from playgraph_dagster.sources.warehouse import Warehouse
 from playgraph_dagster.sources.warehouse_settings import SnowflakeSettings
+from playgraph_dagster.storage.staging import StagingSettings
 
 # The local server for each kind of settings, and the variables that name a real one instead.
 _STAND_INS: dict[type[EnvironmentSettings], tuple[str, type[EnvironmentSettings], list[str]]] = {
@@ -44,6 +45,8 @@ class LocalUnlessSet(Connections):
         super().__init__(_open_warehouse)
 
     def settings(self, kind: type[Settings]) -> Settings:
+        if kind is StagingSettings and self._lacks_staging():
+            return kind.load({"PLAYGRAPH_STAGING_URL": str(self._stack.staging)})
         server = self._stand_in(kind)
         is_usable = server and self._is_all_local() and self._stack[server].is_running()
         return kind.load(self._stack[server].environment() if server and is_usable else None)
@@ -75,6 +78,11 @@ class LocalUnlessSet(Connections):
     def _stand_in(self, kind: type[EnvironmentSettings]) -> str | None:
         server, named_in, fields = _STAND_INS.get(kind, (None, kind, []))
         return None if any(map(named_in.peek, fields)) else server
+
+    def _lacks_staging(self) -> bool:
+        """A local graph, running or stopped, has its journal beside it unless one is named."""
+        has_local_graph = self._is_all_local() and bool(self._stack["neo4j"].ports)
+        return has_local_graph and not StagingSettings.peek("staging_url")
 
     def _is_all_local(self) -> bool:
         return _uses_graph_of(self._stack)

@@ -23,11 +23,13 @@ from playgraph_dagster.purchases.settings import PurchaseSettings
 from playgraph_dagster.records.settings import RecordsSettings
 from playgraph_dagster.settings import EnvironmentSettings, Neo4jSettings, QueueSettings
 from playgraph_dagster.sources.warehouse_settings import SnowflakeSettings
+from playgraph_dagster.storage.staging import StagingSettings
 
 # `dev` brings these servers itself, so of their settings only numbers, such as limits, apply.
 _OF_OWN_SERVERS = (Neo4jSettings, QueueSettings, SnowflakeSettings, BackfillSettings, KafkaSettings)
 _SHARED_WITH_COMMANDS = (
     RecordsSettings,
+    StagingSettings,
     PurchaseSettings,
     ServiceSettings,
     AudienceSettings,
@@ -58,7 +60,7 @@ def choose(
 
 
 def share(variables: Mapping[str, str], home: Path) -> None:
-    """Leave the output, the services and the hand-over where `shared` finds them."""
+    """Leave the output, the journal, the services and the hand-over where `shared` finds them."""
     names = {
         kind.variable(name)
         for kind in _SHARED_WITH_COMMANDS

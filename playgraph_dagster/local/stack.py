@@ -34,6 +34,7 @@ class LocalStack:
         settings = settings or LocalSettings.load()  # For a program, this is the door.
         self.home = home.expanduser().resolve()
         self.folder = self.home / "local"
+        self.staging = self.home / "staging"
         self.servers = {
             kind.name: kind(self.folder / kind.name, settings, light=light)
             for kind in server_kinds()
@@ -84,7 +85,7 @@ class LocalStack:
 
     def environment(self) -> dict[str, str]:
         """The variables that lead to the running servers."""
-        variables = {"PLAYGRAPH_HOME": str(self.home)}
+        variables = {"PLAYGRAPH_HOME": str(self.home), "PLAYGRAPH_STAGING_URL": str(self.staging)}
         for server in self.running():
             variables |= server.environment()
         return variables | STAY_ON_THIS_MACHINE

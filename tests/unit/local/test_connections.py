@@ -1,10 +1,12 @@
 import os
+from pathlib import Path
 
 import pytest
 
-from playgraph_dagster.cli.connections import local_stack, open_graph, open_queues
+from playgraph_dagster.cli.connections import LocalUnlessSet, local_stack, open_graph, open_queues
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.local.server import Server
+from playgraph_dagster.storage.staging import StagingSettings
 from tests.support.decoy import Decoy
 
 
@@ -46,6 +48,37 @@ def test_a_configured_queue_keeps_the_users_credentials(everything_runs):
 
     assert os.environ["AWS_ACCESS_KEY_ID"] == "theirs"
     assert "AWS_ENDPOINT_URL" not in os.environ
+
+
+def staging_url():
+    return LocalUnlessSet().settings(StagingSettings).staging_url
+
+
+def test_only_the_local_graph_has_a_journal_that_nobody_named(everything_runs):
+    beside_it = str(Path(".playgraph/staging").resolve())
+    assert staging_url() == beside_it
+
+    os.environ["NEO4J_URI"] = everything_runs["neo4j"].address
+    assert staging_url() == beside_it
+
+    os.environ["NEO4J_URI"] = "bolt://127.0.0.1:1"
+    assert staging_url() is None
+
+
+def test_without_any_graph_there_is_no_journal():
+    assert staging_url() is None
+
+
+def test_the_local_graph_takes_the_journal_that_somebody_named(everything_runs):
+    os.environ["PLAYGRAPH_STAGING_URL"] = "mine"
+
+    assert staging_url() == "mine"
+
+
+def test_a_stack_hands_its_journal_on_to_dagster():
+    stack = local_stack()
+
+    assert StagingSettings.load(stack.environment()).staging_url == str(stack.home / "staging")
 
 
 def test_an_older_neo4j_is_not_let_loose_on_newer_data(cli, monkeypatch):
