@@ -82,8 +82,8 @@ def database(neo4j_settings):
 
 
 @pytest.fixture
-def _client(neo4j_environment, neo4j_settings):
-    os.environ.update(neo4j_environment)
+def _client(neo4j_environment, neo4j_settings, tmp_path):
+    os.environ.update(neo4j_environment, PLAYGRAPH_STAGING_URL=str(tmp_path / ".playgraph/staging"))
     with Graph(neo4j_settings) as client:
         yield client
 

@@ -1,7 +1,7 @@
-// Those of some journal entries that this graph has had applied.
-// Parameters: $ids.
-// Result: id.
+// The journal entries that this graph has had applied.
+// Parameters: none.
+// Result: ids.
 CYPHER 5
-UNWIND $ids AS id
-MATCH (:PlayGraphMeta {name: 'journal/' + id})
-RETURN id
+MATCH (mark:PlayGraphMeta)
+WHERE mark.name STARTS WITH 'journal/'
+RETURN collect(substring(mark.name, size('journal/'))) AS ids

@@ -25,7 +25,6 @@ from playgraph_dagster.corrections.journal import FOLDER, Approve
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.operations.connections import Connections
 from playgraph_dagster.purchases.settings import PurchaseSettings
-from playgraph_dagster.settings import Neo4jSettings
 
 corrections = typer.Typer(no_args_is_help=True, help="The journal of corrections made by hand.")
 app.add_typer(corrections, name="corrections")
@@ -35,8 +34,8 @@ Rehearse = Annotated[bool, flag("--dry-run", "Say what would change, and change 
 
 def approval(connections: Connections, yes: bool, dry_run: bool) -> Approve:
     def approve(what: str) -> bool:
-        uri = connections.settings(Neo4jSettings).uri
-        say(f"{what} The database is {connections.graph.database} at {uri}.")
+        journal = connections.unchecked_journal.store.address(FOLDER)
+        say(f"{what} The database is {connections.graph.name}, and the journal {journal}.")
         if not (yes or dry_run):
             confirm("Go on?", "nothing was changed")
         return not dry_run
@@ -129,18 +128,26 @@ def erase(
 def list_journal(as_json: AsJson = False, as_csv: AsCsv = False) -> None:
     """Show every correction made by hand, oldest first, and whether the graph has it."""
     with LocalUnlessSet() as connections:
-        rows = list(applying.listing(connections.graph, connections.journal))
-        title = f"The journal in {connections.journal.store.address(FOLDER)}"
-    print_rows(rows, as_json=as_json, as_csv=as_csv, title=title)
+        journal = connections.unchecked_journal
+        rows = list(applying.listing(connections.graph, journal))
+    print_rows(rows, as_json=as_json, as_csv=as_csv, title=str(journal))
 
 
 @corrections.command()
-def apply(yes: Yes = False, dry_run: Rehearse = False, as_json: AsJson = False) -> None:
+def apply(
+    accept_loss: Annotated[
+        bool,
+        flag("--accept-loss", "What the graph or the journal has lost is gone for good."),
+    ] = False,
+    yes: Yes = False,
+    dry_run: Rehearse = False,
+    as_json: AsJson = False,
+) -> None:
     """Apply the journal's entries that the graph lacks, as after a restore from a backup."""
     with LocalUnlessSet() as connections:
-        graph, journal = connections.graph, connections.journal
-        approve = approval(connections, yes, dry_run)
-        lacking = applying.apply(graph, journal, PurchaseSettings.load(), approve, utc_now())
+        graph, journal = connections.graph, connections.unchecked_journal
+        approve, settings = approval(connections, yes, dry_run), PurchaseSettings.load()
+        lacking = applying.apply(graph, journal, settings, approve, utc_now(), accept_loss)
     print_counts({"lacking": len(lacking), "applied": 0 if dry_run else len(lacking)}, as_json)
     if not lacking:
         say(f"The graph has every entry in {journal.store.address(FOLDER)}.")

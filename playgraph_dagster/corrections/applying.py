@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from playgraph_dagster.clock import to_ms
-from playgraph_dagster.corrections import by_hand, erasure
+from playgraph_dagster.corrections import by_hand, erasure, safekeeping
 from playgraph_dagster.corrections.journal import (
     Approve,
     HandLine,
@@ -13,7 +13,7 @@ from playgraph_dagster.corrections.journal import (
     mark_applied,
 )
 from playgraph_dagster.errors import OutageError, PlayGraphError
-from playgraph_dagster.graph import schema
+from playgraph_dagster.graph import erasures, identity, schema
 from playgraph_dagster.graph.client import Graph, Row
 from playgraph_dagster.purchases.settings import PurchaseSettings
 
@@ -34,17 +34,53 @@ def listing(graph: Graph, journal: Journal) -> Iterator[Row]:
 
 
 def apply(
-    graph: Graph, journal: Journal, settings: PurchaseSettings, approve: Approve, now: datetime
+    graph: Graph,
+    journal: Journal,
+    settings: PurchaseSettings,
+    approve: Approve,
+    now: datetime,
+    accept_loss: bool = False,
 ) -> list[JournalEntry]:
-    """Returns the entries that were lacking. One that fails does not hold up the others."""
-    schema.ensure(graph)
+    """Returns the entries that were lacking.
+
+    With `accept_loss`, a new database takes the journal's graph's place without that one's data,
+    and a graph does without what its journal has lost.
+    """
+    if not accept_loss or (journal.listing().owner_id and identity.of(graph).id):
+        safekeeping.require_own(graph, journal)
     lacking = journal.unapplied(graph)
-    erasing = [entry for entry in lacking if entry.kind == "erase"]
-    what = f"This applies {len(lacking):,} journal entries. Erasures among them: {len(erasing):,}."
-    if not (lacking and approve(what)):
-        return lacking
+    erasing = sum(entry.kind == "erase" for entry in lacking)
+    what = f"This applies {len(lacking):,} journal entries. Erasures among them: {erasing:,}."
+    if accept_loss:
+        lost = len(safekeeping.damaged(graph, journal, read_all=True))
+        what += f" It gives up what cannot be read of {lost:,} entries." if lost else ""
+        if not identity.of(graph).id:
+            what += " The database takes the lost graph's place, without that one's data."
+    if (lacking or accept_loss) and approve(what):
+        schema.ensure(graph)
+        # An id made up here for a new database would keep the lost graph's snapshots out of it.
+        if journal.entries() or journal.listing().owner_id or identity.of(graph).id:
+            safekeeping.claim(graph, journal)
+        if accept_loss:
+            safekeeping.accept_loss(graph, journal, now)
+        apply_entries(graph, journal, journal.unapplied(graph), settings, now)
+        if accept_loss and erasures.count(graph):
+            erasure.finish(graph, journal, (), settings, now)  # A damaged entry may name them.
+    if not accept_loss:
+        safekeeping.require_whole(graph, journal, read_all=True)
+    return lacking
+
+
+def apply_entries(
+    graph: Graph,
+    journal: Journal,
+    entries: Sequence[JournalEntry],
+    settings: PurchaseSettings,
+    now: datetime,
+) -> None:
+    """Erasures first. One that fails does not hold up the others."""
     failures, recorded, digests = [], [], []
-    for entry in erasing + [entry for entry in lacking if entry.kind != "erase"]:
+    for entry in sorted(entries, key=lambda entry: entry.kind != "erase"):
         try:
             if entry.kind == "erase":
                 digests += record_erasures(graph, journal, [entry])
@@ -62,9 +98,8 @@ def apply(
         mark_applied(graph, entry)
     if failures:
         raise PlayGraphError(
-            f"{failures[0]}\nEntries applied: {len(lacking) - len(failures):,} of {len(lacking):,}."
+            f"{failures[0]}\nEntries applied: {len(entries) - len(failures):,} of {len(entries):,}."
         )
-    return lacking
 
 
 def record_erasures(graph: Graph, journal: Journal, entries: Sequence[JournalEntry]) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from playgraph_dagster.clock import from_ms, to_ms
+from playgraph_dagster.corrections import safekeeping
 from playgraph_dagster.corrections.journal import HandLine, Journal, JournalEntry, mark_applied
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.graph.client import Graph
@@ -19,7 +20,7 @@ def moment_after(stored: Annotation, now: datetime) -> datetime:
 def make(
     graph: Graph, journal: Journal, kind: str, lines: Sequence[HandLine], now: datetime
 ) -> JournalEntry:
-    entry = journal.append(kind, lines, now)
+    entry = safekeeping.record(graph, journal, kind, lines, now)
     apply(graph, entry, lines, now)
     return entry
 

@@ -61,7 +61,9 @@ def complete(
             f"{iso_of_ms(first_ms)}, so nothing was changed. Check the year."
         )
     stored = notes.current.get(WHOLE_GAME, Annotation())
-    if stored.by_hand_ms != (to_ms(at) if at else None) or journal.is_ahead(graph, "complete"):
+    # One that format 1 stored is in no journal.
+    is_new = stored.by_hand_ms != (to_ms(at) if at else None) or (at and not stored.made_ms)
+    if is_new or journal.is_ahead(graph, "complete"):
         made_at = by_hand.moment_after(stored, now)
         line = HandLine(
             user_id=user_id, app_id=app_id, transaction_id=WHOLE_GAME, made_at=made_at, at=at

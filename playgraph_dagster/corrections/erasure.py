@@ -11,7 +11,7 @@ from more_itertools import chunked
 from tenacity import Retrying, retry_if_result, stop_after_delay, wait_fixed
 
 from playgraph_dagster.clock import to_ms
-from playgraph_dagster.corrections import traces
+from playgraph_dagster.corrections import safekeeping, traces
 from playgraph_dagster.corrections.journal import Approve, ErasureLine, Journal, mark_applied
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.graph import changes, erasures, schema
@@ -92,7 +92,8 @@ def erase(
         return result
 
     digests = sorted(map(digest_of, user_ids))
-    entry = journal.append("erase", (ErasureLine(sha256=digest) for digest in digests), now)
+    lines = (ErasureLine(sha256=digest) for digest in digests)
+    entry = safekeeping.record(graph, journal, "erase", lines, now)
     for some in chunked(sorted(user_ids), _USERS_AT_ONCE):
         graph.write_with(partial(_shut_out, user_ids=some, at_ms=to_ms(entry.made_at)))
     result.removed.update(_remove(graph, user_ids, ownership.may_write(graph, settings)))

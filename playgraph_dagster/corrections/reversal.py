@@ -60,7 +60,8 @@ def reverse(
         outcome = _outcome(note, undo)
         result.milestones.append({**keys, "points": points, "result": outcome})
         changes = note.by_hand_ms is not None if undo else not note.is_reversed
-        if changes or is_ahead:
+        # A reset removes a reversal by event, and must leave this one.
+        if changes or is_ahead or (not undo and note.by_hand_ms is None):
             made_at = by_hand.moment_after(note, now)
             at = None if undo else made_at
             lines[key] = HandLine.model_validate(

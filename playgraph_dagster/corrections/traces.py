@@ -11,7 +11,7 @@ from typing import IO, TypeVar
 
 from more_itertools import chunked
 
-from playgraph_dagster.corrections import journal
+from playgraph_dagster.corrections.journal import Journal
 from playgraph_dagster.corrections.mentions import user_ids_in
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.graph import erasures
@@ -24,7 +24,7 @@ from playgraph_dagster.storage.store import Store, StoredFile
 
 Item = TypeVar("Item")
 
-_FOLDERS = (journal.FOLDER, "rejected", "discarded")
+_FOLDERS = ("rejected", "discarded")
 _UNFINISHED = re.compile(r".*\.part")
 # It covers a file that was being written during the last search, and clocks that disagree.
 _OVERLAP = timedelta(days=1)
@@ -49,6 +49,7 @@ def remove(graph: Graph, staging: Store, now: datetime, everywhere: bool = False
             for file in files
             if since is None or file.written_at > since - _OVERLAP
         )
+        removed += Journal(staging).remove_erased(graph, since and since - _OVERLAP, now)
     graph.write("erasure/note_search", now=now)
     return removed
 
@@ -71,14 +72,9 @@ def _remove_from(graph: Graph, staging: Store, file: StoredFile, now: datetime) 
         return 0
     if BATCH_FILE.fullmatch(file.path):
         return _remove_from_batch(graph, staging, file.path)
-    entry = journal.JournalEntry.at_path(file.path)
-    if entry and entry.kind == "erase":
-        return 0
     judged = partial(_judged_lines, graph, staging, file.path)
     verdicts = Counter(goes for _, goes in judged())
-    if verdicts[True] and entry and not verdicts[False]:
-        staging.delete([file.path])
-    elif verdicts[True]:
+    if verdicts[True]:
         with staging.writing(file.path) as kept:
             for text, goes in judged():
                 kept.write(b"" if goes else text.encode(errors="surrogateescape"))
@@ -108,17 +104,8 @@ def _judged_lines(graph: Graph, staging: Store, path: str) -> Iterator[tuple[str
         io.TextIOWrapper(stream, "utf-8", "surrogateescape", newline="") as text,
     ):
         records = _rows(text) if path.endswith((".csv", ".txt")) else ((t, t) for t in text)
-        user_ids = _corrected_user if journal.JournalEntry.at_path(path) else user_ids_in
-        for (raw, _), goes in _judged(graph, records, lambda record: user_ids(record[1])):
+        for (raw, _), goes in _judged(graph, records, lambda record: user_ids_in(record[1])):
             yield raw, goes
-
-
-def _corrected_user(line: object) -> set[str]:
-    """A reason may name somebody else, whose erasure must not undo this correction."""
-    try:
-        return {journal.HandLine.model_validate_json(str(line)).user_id}
-    except ValueError:
-        return user_ids_in(line)
 
 
 def _rows(text: IO[str]) -> Iterator[tuple[str, object]]:

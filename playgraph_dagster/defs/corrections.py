@@ -61,6 +61,12 @@ class ErasureForm(Rehearsable):
     allow_unknown: bool = Field(False, description="Also ids of which the graph has nothing yet.")
 
 
+class ApplyForm(Rehearsable):
+    accept_loss: bool = Field(
+        False, description="What the graph or the journal has lost is gone for good."
+    )
+
+
 class RestoreForm(Rehearsable):
     snapshot: str = Field("", description="A snapshot's id. Empty means the newest.")
 
@@ -127,12 +133,13 @@ def erase_users(config: ErasureForm, playgraph: Services) -> dg.Output[None]:
 
 @dg.op
 @explained
-def apply_journal(config: Rehearsable, playgraph: Services) -> dg.Output[None]:
+def apply_journal(config: ApplyForm, playgraph: Services) -> dg.Output[None]:
     """Apply the journal's entries that the graph lacks."""
     from playgraph_dagster.corrections import applying
 
+    graph, journal = playgraph.graph, playgraph.unchecked_journal
     lacking = applying.apply(
-        playgraph.graph, playgraph.journal, PurchaseSettings.load(), _approval(config), utc_now()
+        graph, journal, PurchaseSettings.load(), _approval(config), utc_now(), config.accept_loss
     )
     rows = [{"entry": entry.id} for entry in lacking[:OFFENDERS_SHOWN]]
     remark = _DRY_RUN if config.dry_run else "" if lacking else "The graph had every entry."
@@ -153,7 +160,7 @@ def restore_graph(config: RestoreForm, playgraph: Services) -> dg.Output[None]:
     )
     outputs, log = open_records(settings.location()), dg.get_dagster_logger().info
     result = restoring.restore(
-        playgraph.graph, outputs, playgraph.journal, options, _approval(config), log
+        playgraph.graph, outputs, playgraph.unchecked_journal, options, _approval(config), log
     )
     steps = [{"step": step} for step in result.catch_up.steps()]
     metadata = {
@@ -185,7 +192,7 @@ def erase_job() -> None:
     erase_users()
 
 
-@op_job(config=forms.flat("apply_journal", Rehearsable), run_tags=_UNHURRIED)
+@op_job(config=forms.flat("apply_journal", ApplyForm), run_tags=_UNHURRIED)
 def corrections_apply_job() -> None:
     """Applies the corrections that the graph lacks, as after a restore from a backup."""
     apply_journal()

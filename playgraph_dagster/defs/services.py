@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 
 import dagster as dg
 
+from playgraph_dagster.corrections import safekeeping
+from playgraph_dagster.corrections.journal import Journal
 from playgraph_dagster.defs.backfill.resource import open_warehouse
 from playgraph_dagster.defs.orphans import stopped_with_its_run
 from playgraph_dagster.defs.placement import Placement
@@ -36,6 +38,12 @@ class RunConnections(Connections):
     @cached_property
     def staging(self) -> Staging:
         return shared_staging(self.settings(StagingSettings).location)
+
+    @cached_property
+    def journal(self) -> Journal:
+        """Dagster's location is the right one, so a command that names another is then refused."""
+        safekeeping.claim(self.graph, journal := super().journal)
+        return journal
 
 
 if TYPE_CHECKING:

@@ -91,7 +91,7 @@ class Graph:
             raise PlayGraphError(
                 "No graph is configured. Set NEO4J_URI, or start one with `playgraph local up`."
             )
-        self.database = settings.database
+        self.database, self._uri = settings.database, settings.uri
         self._may_use_home_database = "database" not in settings.model_fields_set
         self._retry_seconds = retry_seconds
         self._watchdog = Watchdog(
@@ -113,6 +113,11 @@ class Graph:
                 "NEO4J_URI is not a Neo4j address such as neo4j+s://host:7687. "
                 "The account goes in NEO4J_USERNAME and NEO4J_PASSWORD."
             ) from None
+
+    @property
+    def name(self) -> str:
+        """For messages. The driver takes no address with a password in it."""
+        return f"{self.database} at {self._uri}"
 
     def __enter__(self) -> Self:
         return self

@@ -6,7 +6,9 @@ from contextlib import AbstractContextManager, ExitStack
 from functools import cached_property
 from typing import TypeVar
 
+from playgraph_dagster.corrections import safekeeping
 from playgraph_dagster.corrections.journal import Journal
+from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.graph.client import Graph
 from playgraph_dagster.operations.readings import RecentRuns
 from playgraph_dagster.settings import EnvironmentSettings, Neo4jSettings, QueueSettings
@@ -60,7 +62,23 @@ class Connections(ExitStack):
 
     @cached_property
     def journal(self) -> Journal:
-        return Journal(Staging(self.settings(StagingSettings).location).store)
+        """The graph's own, with no entry missing or cut."""
+        safekeeping.require_own(self.graph, self.unchecked_journal)
+        safekeeping.require_whole(self.graph, self.unchecked_journal)
+        return self.unchecked_journal
+
+    @cached_property
+    def unchecked_journal(self) -> Journal:
+        """For the work that brings a graph and its journal together again."""
+        settings = self.settings(StagingSettings)
+        if not settings.staging_url:
+            raise PlayGraphError(
+                "PLAYGRAPH_STAGING_URL is not set, so the journal of corrections has no location. "
+                "Set it as Dagster has it: a folder or s3:// prefix that every machine reaches, "
+                f"and that outlives the database. If {settings.location} has a folder "
+                "`corrections`, move that there first."
+            )
+        return Journal(Staging(settings.staging_url).store)
 
     @property
     def has_warehouse(self) -> bool:

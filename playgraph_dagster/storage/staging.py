@@ -19,7 +19,8 @@ class StagingSettings(HomeSettings):
     staging_url: str | None = Field(
         None,
         description="A folder or s3:// prefix for batches on their way from the sensor to a run, "
-        "and for the journal of corrections. Unset, it is `staging` in PLAYGRAPH_HOME.",
+        "and for the journal of corrections. Corrections, builds, lists and health need it, unless "
+        "the graph is the local one. Otherwise it is `staging` in PLAYGRAPH_HOME.",
     )
 
     @property

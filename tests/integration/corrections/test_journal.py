@@ -7,6 +7,7 @@ from shutil import rmtree
 import pytest
 
 from playgraph_dagster.corrections import applying, completion
+from playgraph_dagster.graph import identity
 from playgraph_dagster.play import writer
 from playgraph_dagster.play.events import WHOLE_GAME, by_hand
 from playgraph_dagster.purchases import writer as purchase_writer
@@ -25,7 +26,9 @@ COMPLETED = by_hand("u1", "g1", WHOLE_GAME, 1, ms(day(100)))
 
 
 def load(database, graph):
+    """As from a backup of Neo4j that was made before any correction."""
     database.reset_with_schema()
+    identity.claim(graph, "abc")
     writer.write(graph, EVENTS, NOW)
     purchase_writer.write(graph, ITEMS, NOW)
 
@@ -49,8 +52,8 @@ def test_a_graph_from_a_backup_is_red_until_a_person_applies_the_journal(databas
     load(database, graph)
     assert not is_healthy(cli)
     assert {row["applied"] for row in cli("corrections", "list", "--json").json} == {False}
-    assert cli("corrections", "apply", "--dry-run", "--json").json == {"lacking": 6, "applied": 0}
-    assert cli("corrections", "apply", "--yes", "--json").json == {"lacking": 6, "applied": 6}
+    assert cli("corrections", "apply", "--dry-run", "--json").json == {"lacking": 7, "applied": 0}
+    assert cli("corrections", "apply", "--yes", "--json").json == {"lacking": 7, "applied": 7}
 
     assert is_healthy(cli)
     assert_graph_is(graph, [*EVENTS, reverse("t0", NOW), COMPLETED], erased=[GONE])
@@ -102,6 +105,7 @@ def test_applying_an_erasure_waits_for_a_writer_who_is_creating_that_user(
 ):
     erase(graph, GONE)
     database.reset_with_schema()
+    identity.claim(graph, journal().listing().owner_id)
     looks, write = [], graph.write
 
     def counting(name, **parameters):

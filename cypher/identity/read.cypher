@@ -1,0 +1,6 @@
+// Which graph this is.
+// Parameters: none.
+// Result: id; journal, where its journal was last found, or null. No row if it has no id yet.
+CYPHER 5
+MATCH (identity:PlayGraphMeta {name: 'identity'})
+RETURN identity._id AS id, identity._journal AS journal
