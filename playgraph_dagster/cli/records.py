@@ -17,15 +17,11 @@ from playgraph_dagster.cli.options import (
 )
 from playgraph_dagster.cli.output import AsJson, fail_if, print_counts, print_json, print_rows, say
 from playgraph_dagster.clock import iso, utc_now
-from playgraph_dagster.corrections import erased, traces
-from playgraph_dagster.errors import PlayGraphError
-from playgraph_dagster.insights.settings import AudienceSettings, ExclusionSettings
-from playgraph_dagster.operations.connections import Connections
+from playgraph_dagster.corrections import traces
+from playgraph_dagster.operations import daily_lists
 from playgraph_dagster.purchases.settings import PurchaseSettings
 from playgraph_dagster.records.layout import REPORT, open_records
 from playgraph_dagster.records.settings import RecordsSettings
-from playgraph_dagster.snapshots.marker import Snapshot
-from playgraph_dagster.storage.store import Store
 
 records = typer.Typer(no_args_is_help=True, help="The daily records: files made from a snapshot.")
 app.add_typer(records, name="records")
@@ -44,9 +40,11 @@ def build(
     as_json: AsJson = False,
 ) -> None:
     """Take a snapshot of the graph, and publish its records, analytics and report."""
-    settings = RecordsSettings.load()
-    outputs = open_records(settings.location() if out is None else out)
     with LocalUnlessSet() as connections:
+        if at is None and daily_lists.withdraw(connections, out):
+            say("The daily lists are withdrawn until they are built anew.", style="dim")
+        settings = RecordsSettings.load()
+        outputs = open_records(settings.location() if out is None else out)
         graph = connections.graph
         from playgraph_dagster.records.build import build_records, take_snapshot
 
@@ -60,7 +58,7 @@ def build(
         # Services read the graph for today, so a build for another moment writes only its files.
         live = None if at else graph
         published = build_records(outputs, snapshot, settings, at is not None, _announce, live)
-        failures = [] if at else _save_audiences(connections, outputs, snapshot, settings)
+        failures = [] if at else daily_lists.save_all(connections, outputs, snapshot, say)
     row = {"snapshot": snapshot.id, "files": published.files}
     row |= snapshot.totals.model_dump(include={"players", "pairs", "milestones"})
     row |= {"rows_read": effort.rows_read, "files_written": published.written}
@@ -112,29 +110,6 @@ def restore(
     if dry_run:
         say("Dry run: nothing was changed.")
     fail_if(result.problems)
-
-
-def _save_audiences(
-    connections: Connections, outputs: Store, snapshot: Snapshot, settings: RecordsSettings
-) -> list[str]:
-    """Returns what went wrong with each that could not be saved."""
-    from playgraph_dagster.insights.audiences import daily
-    from playgraph_dagster.snapshots.asking import open_snapshot
-
-    if not (wanted := AudienceSettings.load()).audiences:
-        return []
-    failures, exclusions = [], ExclusionSettings.load()
-    digests = erased.digests(snapshot, connections.journal, lambda: connections.graph, say)
-    with open_snapshot(outputs, snapshot, settings.records_memory_mb, digests) as opened:
-        for name in wanted.audiences:
-            try:
-                built, files = daily.save(opened, outputs, name, wanted, exclusions)
-            except PlayGraphError as error:
-                failures.append(f"The list {name} of PLAYGRAPH_AUDIENCES was not saved: {error}")
-                continue
-            size = f"{files['file']} has {built.counts['users']:,} users."
-            say(" ".join([size, opened.age(utc_now()), *built.warnings]))
-    return failures
 
 
 def _announce(step: str) -> None:

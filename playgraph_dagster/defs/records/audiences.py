@@ -10,19 +10,36 @@ from playgraph_dagster.defs.records.assets import snapshot_for, step_key
 from playgraph_dagster.defs.reports import note
 from playgraph_dagster.defs.services import Services
 from playgraph_dagster.insights.settings import AudienceSettings, ExclusionSettings
+from playgraph_dagster.operations import daily_lists
 from playgraph_dagster.records.layout import open_records
 from playgraph_dagster.records.settings import RecordsSettings
+
+_WITHDRAWAL = "lists_withdrawn"
 
 
 def audience_assets(place: Placement) -> list[dg.AssetsDefinition]:
     """A wrong setting gives one asset, whose run says what is wrong."""
-    return [_asset(place, name) for name in AudienceSettings.peek("audiences", ["invalid_setting"])]
+    names = AudienceSettings.peek("audiences", ["invalid_setting"])
+    return [_withdrawal(place), *(_asset(place, name) for name in names)]
+
+
+def _withdrawal(place: Placement) -> dg.AssetsDefinition:
+    # It depends on nothing and runs first, so that no failed check and no kill comes before it.
+    @dg.asset(
+        key=step_key(place, _WITHDRAWAL), group_name="audiences", op_tags={"dagster/priority": "1"}
+    )
+    @explained
+    def withdrawal(playgraph: Services) -> dg.MaterializeResult[None]:
+        """Takes the last build's lists away, so that none is mailed if this build fails."""
+        return dg.MaterializeResult(metadata={"files": daily_lists.withdraw(playgraph)})
+
+    return withdrawal
 
 
 def _asset(place: Placement, name: str) -> dg.AssetsDefinition:
     @dg.asset(
         key=place.key(f"audience_{name}"),
-        deps=[step_key(place, "snapshot")],
+        deps=[step_key(place, "snapshot"), step_key(place, _WITHDRAWAL)],
         description=f"The audience {name} of PLAYGRAPH_AUDIENCES, in `audiences/` of the records.",
         group_name="audiences",
         kinds={"duckdb"},
@@ -34,6 +51,7 @@ def _asset(place: Placement, name: str) -> dg.AssetsDefinition:
         from playgraph_dagster.insights.audiences import daily
         from playgraph_dagster.snapshots.asking import open_snapshot
 
+        daily_lists.withdraw(playgraph, name=name)  # It may be run alone.
         wanted, settings = AudienceSettings.load(), RecordsSettings.load()
         outputs, warnings = open_records(settings.location()), list[str]()
         snapshot, journal = snapshot_for(context, place, outputs), playgraph.journal

@@ -1,20 +1,14 @@
 """The audiences that a setting names, which are built with the daily records."""
 
-import re
-
 from more_itertools import always_iterable
 
 from playgraph_dagster.clock import to_ms
-from playgraph_dagster.insights.audiences import building, definitions
+from playgraph_dagster.insights.audiences import building, definitions, withdrawing
 from playgraph_dagster.insights.audiences.building import AudienceRequest, BuiltAudience
 from playgraph_dagster.insights.settings import AudienceSettings, ExclusionSettings
 from playgraph_dagster.snapshots.asking import OpenSnapshot
 from playgraph_dagster.snapshots.marker import Snapshot
 from playgraph_dagster.storage.store import Store
-
-FOLDER = "audiences"
-
-_OURS = re.compile(rf"{FOLDER}/[a-z0-9_]+(\.holdout)?\.(csv|parquet)(\.[0-9a-f]{{32}}\.part)?")
 
 
 def save(
@@ -34,11 +28,14 @@ def save(
         wanted.exclude,
     )
     built = building.build(opened, request)
-    return built, built.save(outputs, f"{FOLDER}/{name}.{wanted.format}")
+    files = built.save(outputs, f"{withdrawing.FOLDER}/{name}.{wanted.format}")
+    withdrawing.drop_copies(outputs, name)
+    return built, files
 
 
 def remove_older(outputs: Store, snapshot: Snapshot) -> None:
     """The files from before this snapshot, which may name a user who has since been erased."""
     started_ms = snapshot.progress.started_ms or 0
-    files = (file for file in outputs.files(FOLDER) if to_ms(file.written_at) <= started_ms)
-    outputs.delete([file.path for file in files if _OURS.fullmatch(file.path)])
+    files = withdrawing.files(outputs, withdrawn=False)
+    outputs.delete([file.path for file in files if to_ms(file.written_at) <= started_ms])
+    withdrawing.drop_copies(outputs)

@@ -241,7 +241,7 @@ def test_a_configured_audience_is_an_asset_and_its_files_lose_an_erased_user(wor
 
     result = job.execute_in_process(instance=instance, asset_selection=chosen)
 
-    assert job.asset_layer.get(chosen[0]).parent_keys == {AssetKey("daily_snapshot")}
+    assert job.asset_layer.get(chosen[0]).parent_keys > {AssetKey("daily_snapshot")}
     (made,) = result.asset_materializations_for_node("audience_winback")
     assert made.metadata["users"].value == len(users_in("out/audiences/winback.csv"))
     os.environ.update(PLAYGRAPH_AUDIENCES=json.dumps({"winback": wanted}))

@@ -1,0 +1,48 @@
+"""Takes the daily lists out of a mailer's reach, so that a failed build leaves no old one there."""
+
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+
+from playgraph_dagster.errors import PlayGraphError
+from playgraph_dagster.storage.store import Store, StoredFile
+
+FOLDER = "audiences"
+
+# The ending keeps them out of a search for *.csv.
+_WITHDRAWN = f"{FOLDER}/_withdrawn/{{}}.old"
+_OURS = re.compile(
+    rf"{FOLDER}/(?P<withdrawn>_withdrawn/)?(?P<name>[a-z0-9_]+)(\.holdout)?\.(csv|parquet)"
+    r"(?(withdrawn)\.old)(\.[0-9a-f]{32}\.part)?"
+)
+
+
+def withdraw(outputs: Store, name: str | None = None) -> int:
+    """One list or all. A copy stays until the list is saved again: it says who was held out."""
+    paths = [file.path for file in files(outputs, name, withdrawn=False)]
+    try:
+        for path in (path for path in paths if not path.endswith(".part")):
+            copy = _WITHDRAWN.format(path.removeprefix(f"{FOLDER}/"))
+            # On a full disk, losing the copy is better than mailing the list.
+            with (
+                suppress(PlayGraphError),
+                outputs.reading(path) as old,
+                outputs.writing(copy) as to,
+            ):
+                shutil.copyfileobj(old, to)
+    finally:
+        outputs.delete(paths)
+    return len(paths)
+
+
+def drop_copies(outputs: Store, name: str | None = None) -> None:
+    outputs.delete([file.path for file in files(outputs, name, withdrawn=True)])
+
+
+def files(outputs: Store, name: str | None = None, *, withdrawn: bool) -> Iterator[StoredFile]:
+    """Known by their names alone, since PLAYGRAPH_AUDIENCES may be wrong or have changed."""
+    for file in outputs.files(FOLDER):
+        ours = _OURS.fullmatch(file.path)
+        if ours and bool(ours["withdrawn"]) == withdrawn and name in (None, ours["name"]):
+            yield file

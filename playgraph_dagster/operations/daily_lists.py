@@ -1,0 +1,45 @@
+"""What a records build does about the daily audiences, before it starts and when it has ended."""
+
+from collections.abc import Callable
+
+from playgraph_dagster.clock import utc_now
+from playgraph_dagster.corrections import erased
+from playgraph_dagster.errors import PlayGraphError
+from playgraph_dagster.insights.audiences import withdrawing
+from playgraph_dagster.insights.settings import AudienceSettings, ExclusionSettings
+from playgraph_dagster.operations.connections import Connections
+from playgraph_dagster.records.layout import open_records
+from playgraph_dagster.records.settings import RecordsSettings
+from playgraph_dagster.snapshots.marker import Snapshot
+from playgraph_dagster.storage.store import Store
+
+
+def withdraw(connections: Connections, out: str | None = None, name: str | None = None) -> int:
+    """Call it first: it works whatever else is wrong. Returns how many files were withdrawn."""
+    if not (location := RecordsSettings.peek("records_out") if out is None else out):
+        return 0
+    return withdrawing.withdraw(open_records(location), name)
+
+
+def save_all(
+    connections: Connections, outputs: Store, snapshot: Snapshot, say: Callable[[str], None]
+) -> list[str]:
+    """Returns what went wrong with each that could not be saved."""
+    from playgraph_dagster.insights.audiences import daily
+    from playgraph_dagster.snapshots.asking import open_snapshot
+
+    if not (wanted := AudienceSettings.load()).audiences:
+        return []
+    failures, exclusions = [], ExclusionSettings.load()
+    digests = erased.digests(snapshot, connections.journal, lambda: connections.graph, say)
+    memory_mb = RecordsSettings.load().records_memory_mb
+    with open_snapshot(outputs, snapshot, memory_mb, digests) as opened:
+        for name in wanted.audiences:
+            try:
+                built, files = daily.save(opened, outputs, name, wanted, exclusions)
+            except PlayGraphError as error:
+                failures.append(f"The list {name} of PLAYGRAPH_AUDIENCES was not saved: {error}")
+                continue
+            size = f"{files['file']} has {built.counts['users']:,} users."
+            say(" ".join([size, opened.age(utc_now()), *built.warnings]))
+    return failures
