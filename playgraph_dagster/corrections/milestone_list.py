@@ -4,11 +4,9 @@ from dataclasses import dataclass
 
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.ingestion.fields import FieldError, parse_id, parse_text
-from playgraph_dagster.ingestion.locations import data_files
+from playgraph_dagster.ingestion.listed import refusal, rows_at
 from playgraph_dagster.ingestion.names import FieldMatcher, normalise
 from playgraph_dagster.play.models import ALIASES, REVERSAL_TYPE
-from playgraph_dagster.sources.files import DataFile
-from playgraph_dagster.sources.records import Record, Rejection
 
 LONGEST_LIST = 1_000_000
 
@@ -43,35 +41,28 @@ def named(
     if user_id or game or id or not file:
         raise PlayGraphError("Give either a user, a game and a transaction, or a file.")
     found: list[NamedMilestone] = []
-    for data in data_files(file, lambda _: None):
-        for record in DataFile(data, _COLUMNS.knows):
-            found.append(_from_record(record, reason))
-            if len(found) > LONGEST_LIST:
-                raise PlayGraphError(f"{file} has over {LONGEST_LIST:,} rows. Split it.")
+    for origin, row in rows_at(file, _COLUMNS):
+        found.append(_from_row(origin, row, reason))
+        if len(found) > LONGEST_LIST:
+            raise PlayGraphError(f"{file} has over {LONGEST_LIST:,} rows. Split it.")
     if not found:
         raise PlayGraphError(f"{file} names no milestone.")
     return found
 
 
-def _from_record(record: Record | Rejection, reason: str | None) -> NamedMilestone:
-    def refusal(problem: str) -> PlayGraphError:
-        return PlayGraphError(f"{record.origin}: {problem.rstrip('.')}. Nothing was changed.")
-
-    if isinstance(record, Rejection):
-        raise refusal(record.reason)
-    matched = _COLUMNS.match(record.fields)
-    if matched.clash:
-        raise refusal(matched.clash)
-    if normalise(str(matched.values.get("eventType", REVERSAL_TYPE))) != normalise(REVERSAL_TYPE):
-        raise refusal(f"its eventType is not {REVERSAL_TYPE}. A file of events is for ingest")
+def _from_row(origin: str, row: dict[str, object], reason: str | None) -> NamedMilestone:
+    if normalise(str(row.get("eventType", REVERSAL_TYPE))) != normalise(REVERSAL_TYPE):
+        raise refusal(
+            origin, f"its eventType is not {REVERSAL_TYPE}. A file of events is for ingest"
+        )
     values = {}
     for name in (*_KEYS, "reason"):
         try:
-            if name in matched.values:
-                values[name] = (parse_id if name in _KEYS else parse_text)(matched.values[name])
+            if name in row:
+                values[name] = (parse_id if name in _KEYS else parse_text)(row[name])
             elif name in _KEYS:
                 raise FieldError("is missing. The columns are user_id, app_id and transaction_id")
         except FieldError as error:
-            raise refusal(f"{name} {error}") from None
+            raise refusal(origin, f"{name} {error}") from None
     user_id, game, id = (values[name] for name in _KEYS)
-    return NamedMilestone(user_id, game, id, values.get("reason", reason), record.origin)
+    return NamedMilestone(user_id, game, id, values.get("reason", reason), origin)

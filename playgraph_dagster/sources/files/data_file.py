@@ -6,12 +6,14 @@ import shutil
 import zlib
 from collections.abc import Callable, Generator, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryFile
 from typing import IO, Any, NamedTuple, cast
 
 from playgraph_dagster.sources.files.folders import partition_values, with_partition
+from playgraph_dagster.sources.files.id_lists import read_id_list
 from playgraph_dagster.sources.files.json_records import read_json
 from playgraph_dagster.sources.files.reading import (
     TOO_PACKED,
@@ -40,11 +42,14 @@ class RemoteFile(NamedTuple):
 class DataFile:
     """A bad record is a `Rejection`; a file that cannot be read at all is a `PlayGraphError`."""
 
-    def __init__(self, path: Path | RemoteFile, knows: KnowsName) -> None:
+    def __init__(
+        self, path: Path | RemoteFile, knows: KnowsName, id_column: str | None = None
+    ) -> None:
+        """With `id_column` it is a list of ids, whose text needs no other column and no header."""
         self.path = path
         self.fraction_read = 0.0
         self.is_table = False
-        self._knows = knows
+        self._knows, self._id_column = knows, id_column
         self._begun: Iterator[Record | Rejection] | None = None
         address = str(path) if isinstance(path, Path) else path.address
         self.name = address.encode(errors="backslashreplace").decode()
@@ -95,7 +100,9 @@ class DataFile:
         suffix = PurePosixPath(self.name.lower().removesuffix(".gz")).suffix
         opens_as_json = start.lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"["))
         self.is_table = suffix in TABLE_SUFFIXES or not (opens_as_json or suffix in _JSON_SUFFIXES)
-        read = read_table if self.is_table else read_json
+        read: Callable[[IO[str], str, KnowsName], Iterator[Record | Rejection]] = read_json
+        if self.is_table:
+            read = partial(read_id_list, column=self._id_column) if self._id_column else read_table
         with io.TextIOWrapper(content, encoding="utf-8-sig", errors="surrogateescape") as text:
             for count, record in enumerate(read(text, self.name, self._knows)):
                 if count % 500 == 0 and self.size and raw.seekable():

@@ -63,7 +63,13 @@ class Header:
         self._unnamed = [made for made, cell in zip(names, cells, strict=True) if not cell.strip()]
 
     @classmethod
-    def find(cls, opening: Sequence[str], name: str, knows: KnowsName) -> tuple[int, Self]:
+    def find(
+        cls,
+        opening: Sequence[str],
+        name: str,
+        knows: KnowsName,
+        least_known: int = _KNOWN_NAMES_IN_HEADER,
+    ) -> tuple[int, Self]:
         """The first header with a row under it, or else the one that names the most fields."""
         knows_cached = lru_cache(maxsize=MAX_COLUMNS)(knows)
         filled = [(number, line) for number, line in enumerate(opening, 1) if line.strip()]
@@ -72,7 +78,7 @@ class Header:
             splits = ((_split(line, delimiter), delimiter) for delimiter in _DELIMITERS)
             cells, delimiter = max(splits, key=lambda split: _known(split[0], knows_cached))
             known = _known(cells, knows_cached)
-            if known < _KNOWN_NAMES_IN_HEADER:
+            if known < least_known:
                 continue
             if _has_values(cells) and known * 2 <= _filled(cells):
                 continue

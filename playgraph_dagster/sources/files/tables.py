@@ -22,10 +22,13 @@ from playgraph_dagster.sources.files.reading import (
     has_bad_bytes,
 )
 from playgraph_dagster.sources.records import Record, Rejection, Unreadable
+from playgraph_dagster.storage.spreadsheets import unguarded
 
 MAX_LINES_PER_ROW = 100
 MAX_CELL_CHARACTERS = csv.field_size_limit()
 
+# A file of rejected records guards its cells in a way of its own, which its reader undoes.
+_REJECTS_COLUMN = "_rejected_because"
 _SNOWFLAKE_NULLS = (r"\N", r"\\N")
 _EXCEL_TEXT = re.compile(r'="([^"]*)"')
 _PADDING_AFTER_QUOTE = re.compile(r'" +(?=[,;\t|]|$)')
@@ -80,13 +83,20 @@ def read_table(text: IO[str], name: str, knows: KnowsName) -> Iterator[Record | 
         return
     header_number, header = Header.find(opening, name, knows)
     del opening
+    while lines.number < header_number:
+        line = lines.take()
+        if lines.number < header_number and header.fits(line):
+            reason = f"a row above the header, which is on line {header_number}"
+            yield Unreadable(f"{name}:{lines.number}", reason, line.rstrip("\n"), header.line)
+    yield from read_rows(lines, header, name, knows)
+
+
+def read_rows(
+    lines: Lines, header: Header, name: str, knows: KnowsName
+) -> Iterator[Record | Rejection]:
+    """From the line below the header on."""
     while line := lines.take():
         origin = f"{name}:{lines.number}"
-        if lines.number <= header_number:
-            if lines.number < header_number and header.fits(line):
-                reason = f"a row above the header, which is on line {header_number}"
-                yield Unreadable(origin, reason, line.rstrip("\n"), header.line)
-            continue
         try:
             cells = read_row(line, lines, header.delimiter, len(header.columns))
             if not "".join(cells).strip():
@@ -100,6 +110,8 @@ def read_table(text: IO[str], name: str, knows: KnowsName) -> Iterator[Record | 
             kept = row if len(line) <= MAX_RECORD_CHARACTERS else ""
             yield Unreadable(origin, str(error), kept, header.line)
         else:
+            if "'" in "".join(lines.taken) and _REJECTS_COLUMN not in header.columns:
+                cells = list(map(unguarded, cells))
             yield Record(origin, header.fields(cells))
 
 

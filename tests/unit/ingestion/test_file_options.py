@@ -214,7 +214,13 @@ def test_a_cause_is_shown_five_times_whatever_it_quotes_and_then_counted(read):
 @pytest.mark.parametrize("kept", ["r.csv", "r.tsv", "r.jsonl"])
 def test_rejects_stay_rejected_until_mended_and_then_load_with_the_same_flags(read, kept):
     theirs = HEADER.replace("userId", "player")
-    rows = row("=1+1", "lots"), row("'=x", "lots"), row("wide", "1,250"), row("Zo\udceb"), row("ok")
+    rows = (
+        row("=1+1", "lots"),
+        row("''=x", "lots"),
+        row("wide", "1,250"),
+        row("Zo\udceb"),
+        row("ok"),
+    )
     table = save("in/platform=ios/a.csv", theirs, *rows)
     bad = without(MILESTONE, "userId") | {"points": "lots"}
     typed = {"EventType": {"StringValue": "POINTS_AWARDED"}}

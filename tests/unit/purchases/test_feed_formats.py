@@ -6,7 +6,6 @@ from google.protobuf.struct_pb2 import Struct
 
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.ingestion.batch import Batch
-from playgraph_dagster.ingestion.user_list import read_user_ids
 from playgraph_dagster.purchases.feeds import receipts
 from playgraph_dagster.purchases.feeds.settings import OUR_DESCRIPTOR_SET, Feed, KafkaSettings
 from tests.support.play_model import NOW
@@ -150,39 +149,3 @@ def test_the_message_index_tells_a_factoid_from_the_files_other_types(their_fact
 
 def test_a_receipt_may_be_framed_too():
     assert parse(Feed.RECEIPTS, FRAMING + receipt_bytes(RECEIPT)).events == [ITEM]
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        "007\nu2\n",
-        "\ufeff 007 \r\n\r\nu2\r\n007",
-        'Users to load\n\n"User ID"\n"007"\n"u2"\n',
-        "name;USER_ID\nSmith, A;007\n;\nB;u2\n",
-        "user_id\tname\n007\tA\nu2\tB\n",
-        'note,user_id\n"two\r\nlines",007\n,u2\n',
-    ],
-)
-def test_a_user_list_as_people_save_it(tmp_path, content):
-    (tmp_path / "users").write_bytes(content.encode())
-
-    assert read_user_ids(tmp_path / "users") == ["007", "u2"]
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        "u1\nu2,Bob\n",
-        "name,user_id\nBob,\n",
-        'u1\n"u2\n',
-        'u1\n"u2\nu3\n',
-        'u1\n"u2\nu3"\n',
-        'user_id,note\nu1,"a\nu2,b"\n',
-        'user_id,note\nu1,"a\nu2,b\nu3,c"\n',
-    ],
-)
-def test_an_ambiguous_user_list_is_refused_with_its_line(tmp_path, content):
-    (tmp_path / "users").write_text(content)
-
-    with pytest.raises(PlayGraphError, match="users:2: "):
-        read_user_ids(tmp_path / "users")

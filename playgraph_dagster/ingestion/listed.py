@@ -1,0 +1,42 @@
+"""The rows of a list that a person gives to a command. One bad row refuses the whole list."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from playgraph_dagster.errors import PlayGraphError
+from playgraph_dagster.ingestion import rejects
+from playgraph_dagster.ingestion.locations import data_files
+from playgraph_dagster.ingestion.names import FieldMatcher
+from playgraph_dagster.sources.files import DataFile
+from playgraph_dagster.sources.records import Record, Rejection
+
+
+def rows_at(
+    location: str, columns: FieldMatcher, id_column: str | None = None
+) -> Iterator[tuple[str, dict[str, object]]]:
+    """Each row's place, and its values under our names. `id_column` is as for `DataFile`."""
+    for record in _records(location, columns, id_column):
+        if isinstance(record, Rejection):
+            raise refusal(record.origin, record.reason)
+        if (matched := columns.match(record.fields)).clash:
+            raise refusal(record.origin, matched.clash)
+        yield record.origin, matched.values
+
+
+def refusal(origin: str, problem: str) -> PlayGraphError:
+    return PlayGraphError(f"{origin}: {problem.rstrip('.')}. Nothing was changed.")
+
+
+def _records(
+    location: str, columns: FieldMatcher, id_column: str | None
+) -> Iterator[Record | Rejection]:
+    if not location.strip():  # As from an unset variable. It would mean the current folder.
+        raise PlayGraphError("The list has no name. Give a file, a folder or an s3:// address.")
+    if location.startswith("~/"):
+        location = str(Path(location).expanduser())
+    for path in data_files(location, lambda _: None):
+        for record in (file := DataFile(path, columns.knows, id_column)):
+            if isinstance(record, Record) and rejects.CAUSE in record.fields:
+                yield from rejects.restored(record, file.is_table, columns.knows)
+            else:
+                yield record

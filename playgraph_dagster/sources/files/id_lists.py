@@ -1,0 +1,53 @@
+"""Text that lists ids: one on each line, or in one column of a table.
+
+A title that is taken for an id matches nobody, but an id that is taken for a title is lost. So a
+line is passed over only where it cannot be an id.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import IO
+
+from playgraph_dagster.sources.files.headers import HEADER_WITHIN_LINES, Header, NoHeaderError
+from playgraph_dagster.sources.files.reading import KnowsName
+from playgraph_dagster.sources.files.tables import BadRowError, Lines, read_row, read_rows
+from playgraph_dagster.sources.records import Record, Rejection
+from playgraph_dagster.storage.spreadsheets import unguarded
+
+_EXCEL_HINT = re.compile(r"sep=.\n?")
+
+
+def read_id_list(
+    text: IO[str], name: str, knows: KnowsName, column: str
+) -> Iterator[Record | Rejection]:
+    """An id that stands under no header is given the name `column`."""
+    lines = Lines(text)
+    opening = list(islice(lines.upcoming(), HEADER_WITHIN_LINES))
+    try:
+        header_number, header = Header.find(opening, name, knows, least_known=1)
+    except NoHeaderError:
+        header = None
+    table = header if header and len(header.columns) > 1 else None
+    while (not table or lines.number + 1 < header_number) and (line := lines.take()):
+        origin = f"{name}:{lines.number}"
+        try:
+            cells = read_row(line, lines, table.delimiter if table else ",", width=1)
+        except BadRowError as error:
+            yield Rejection(origin, str(error))
+            continue
+        first, *others = [cell.strip() for cell in cells if cell.strip()] or [""]
+        if not first or _EXCEL_HINT.fullmatch(line) or (knows(first) and not others):
+            continue
+        if table and " " in first and len(others) + 1 < len(table.columns):
+            continue  # A title.
+        if table and others:
+            yield Rejection(origin, f"a row above the header, which is on line {header_number}")
+        elif others or (not header and re.search("[;\t]", first)):
+            advice = f"Begin the file with a header that names them, one of them {column}"
+            yield Rejection(origin, f"the line has several columns. {advice}")
+        else:
+            yield Record(origin, {column: unguarded(first)})
+    if table:
+        lines.take()
+        yield from read_rows(lines, table, name, knows)
