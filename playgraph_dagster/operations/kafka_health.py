@@ -47,6 +47,7 @@ class FeedState:
     is_quiet: bool
     is_unused: bool
     """The topic has never had a record, so nothing says how long it has been quiet."""
+    is_replacement: bool
 
 
 def is_being_read(connections: Connections) -> bool:
@@ -73,11 +74,11 @@ def state_of(feed: Feed, connections: Connections, now: datetime) -> FeedState:
     settings, now_ms = connections.settings(KafkaSettings), to_ms(now)
     quiet_ms = connections.settings(HealthLimits).max_kafka_quiet_seconds * 1000
     topic = settings.topic(feed)
-    partitions = topic.partitions()
+    log = topic.log()
     # Read second, because a run writes them first. A commit in between is then no false alarm.
     kept = offsets.kept(connections.graph, feed, settings)
-    unread = {partition.number: partition.unread(kept) for partition in partitions}
-    is_unused = not any(partition.high for partition in partitions)
+    unread = log.unread(kept)
+    is_unused = not any(partition.high for partition in log.partitions)
     can_be_quiet = bool(quiet_ms) and not is_unused
     return FeedState(
         unread=sum(u.count for u in unread.values()),
@@ -86,4 +87,5 @@ def state_of(feed: Feed, connections: Connections, now: datetime) -> FeedState:
         backlog_seconds=max(0, now_ms - (topic.oldest_ms(unread) or now_ms)) // 1000,
         is_quiet=can_be_quiet and not topic.has_records_since(list(unread), now_ms - quiet_ms),
         is_unused=is_unused,
+        is_replacement=log.replaces_another(kept),
     )

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from threading import Lock
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from confluent_kafka import (
     OFFSET_BEGINNING,
@@ -19,20 +19,28 @@ from confluent_kafka import (
     KafkaError,
     KafkaException,
     Message,
+    TopicCollection,
     TopicPartition,
 )
+from confluent_kafka.admin import AdminClient
 from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_fixed
 
 from playgraph_dagster.errors import OutageError
 from playgraph_dagster.sources import kafka_login, registry_framing
-from playgraph_dagster.sources.kafka_offsets import KeptOffsets, Partition, Unread, fair_shares
+from playgraph_dagster.sources.kafka_offsets import (
+    OUR_COMMIT,
+    KeptOffsets,
+    Log,
+    Partition,
+    Unread,
+    fair_shares,
+)
 from playgraph_dagster.watchdog import within
 
 Result = TypeVar("Result")
 
 MAX_BATCH_BYTES = 64 * 1024 * 1024
 _GRACE_SECONDS = 1
-_OUR_COMMIT = "playgraph"
 _DEFAULT_OPTIONS = {
     "log_level": 0,
     "enable.metrics.push": False,
@@ -62,6 +70,10 @@ class Reading:
     """Offsets that the group had passed, and that are read again because the graph lacks them."""
     left: int = 0
     """Offsets that were waiting and did not fit."""
+    log_id: str = ""
+    """Of the log that the offsets belong to."""
+    is_replacement: bool = False
+    """The graph has read only other logs of this name, so this one was read from its start."""
 
 
 @dataclass(frozen=True)
@@ -75,14 +87,14 @@ class KafkaTopic:
     timeout_seconds: float = 10
     iam_region: str | None = None
 
-    def backlog(self, kept_offsets: KeptOffsets = None) -> int:
+    def backlog(self, kept_offsets: KeptOffsets | None = None) -> int:
         """How many offsets are yet to be accounted for. It consumes nothing."""
-        unread = self.session(lambda session: session.unread(kept_offsets))
+        unread = self.log().unread(kept_offsets)
         return sum(u.count + u.expired for u in unread.values())
 
-    def read(self, limit: int, kept_offsets: KeptOffsets) -> Reading:
+    def read(self, limit: int, kept_offsets: KeptOffsets | None) -> Reading:
         """Up to `limit` of the records that are there now. Reading commits nothing."""
-        return self.session(lambda session: session.read(session.unread(kept_offsets), limit))
+        return self.session(lambda session: session.read_next(kept_offsets, limit))
 
     def read_on(self, limit: int, offsets: Mapping[int, int]) -> Reading:
         """The same from `offsets`, which an earlier reading gave and nobody has committed yet."""
@@ -92,8 +104,8 @@ class KafkaTopic:
         if next_offsets:
             self.session(lambda session: session.commit(next_offsets))
 
-    def partitions(self) -> list[Partition]:
-        return self.session(Session.partitions)
+    def log(self) -> Log:
+        return self.session(Session.log)
 
     def oldest_ms(self, unread: Mapping[int, Unread]) -> int | None:
         """When the oldest of the partitions' next records was published."""
@@ -122,7 +134,7 @@ class KafkaTopic:
 
 
 class Session:
-    """One client, whose calls share the topic's time limit."""
+    """One consumer, whose calls share the topic's time limit."""
 
     def __init__(self, topic: KafkaTopic) -> None:
         self._topic = topic
@@ -134,17 +146,20 @@ class Session:
     def run(self, work: Callable[["Session"], Result]) -> Result:
         topic = self._topic
         with self._in_use:
+            self._options: dict[str, Any] = {
+                **_DEFAULT_OPTIONS,
+                **(kafka_login.iam_options(topic.iam_region) if topic.iam_region else {}),
+                **topic.options,
+                "bootstrap.servers": topic.brokers,
+                "allow.auto.create.topics": False,
+            }
             self._consumer = Consumer(
                 {
-                    **_DEFAULT_OPTIONS,
-                    **(kafka_login.iam_options(topic.iam_region) if topic.iam_region else {}),
-                    **topic.options,
-                    "bootstrap.servers": topic.brokers,
+                    **self._options,
                     "group.id": topic.group,
                     "enable.auto.commit": False,
                     "enable.partition.eof": True,
                     "auto.offset.reset": "error",
-                    "allow.auto.create.topics": False,
                     "error_cb": self._reported.append,
                 }
             )
@@ -169,7 +184,15 @@ class Session:
         )
         return f"{what}: {kafka_login.explain(error, self._reported)}"
 
-    def partitions(self) -> list[Partition]:
+    def log(self) -> Log:
+        """The ids come first: should the topic be replaced meanwhile, the next look sees that."""
+        name = self._topic.name
+        cluster_id = self._consumer.list_topics(name, self._seconds_left()).cluster_id
+        admin = AdminClient(self._options)  # A consumer does not tell a topic's id.
+        asked = admin.describe_topics(TopicCollection([name]), request_timeout=self._seconds_left())
+        return Log(f"{cluster_id}:{asked[name].result().topic_id}", self._partitions())
+
+    def _partitions(self) -> list[Partition]:
         name = self._topic.name
         topic = self._consumer.list_topics(name, self._seconds_left()).topics[name]
         if topic.error:
@@ -183,16 +206,18 @@ class Session:
                 lows[commit.partition],
                 highs[commit.partition],
                 commit.offset if commit.offset >= 0 else None,
-                commit.metadata == _OUR_COMMIT,
+                commit.metadata,
             )
             for commit in commits
         ]
 
-    def unread(self, kept_offsets: KeptOffsets) -> dict[int, Unread]:
-        return {p.number: p.unread(kept_offsets) for p in self.partitions()}
+    def read_next(self, kept_offsets: KeptOffsets | None, limit: int) -> Reading:
+        log = self.log()
+        reading = self.read(log.unread(kept_offsets), limit)
+        return replace(reading, log_id=log.id, is_replacement=log.replaces_another(kept_offsets))
 
     def unread_from(self, offsets: Mapping[int, int]) -> dict[int, Unread]:
-        moved = (replace(p, committed=offsets.get(p.number)) for p in self.partitions())
+        moved = (replace(p, committed=offsets.get(p.number)) for p in self._partitions())
         return {p.number: p.unread(None) for p in moved}
 
     def read(self, unread: Mapping[int, Unread], limit: int) -> Reading:
@@ -230,7 +255,7 @@ class Session:
 
     def commit(self, next_offsets: Mapping[int, int]) -> None:
         offsets = [
-            TopicPartition(self._topic.name, partition, offset, _OUR_COMMIT)
+            TopicPartition(self._topic.name, partition, offset, OUR_COMMIT)
             for partition, offset in next_offsets.items()
         ]
         self._committed(offsets)  # Unlike the commit, it has a time limit, and gives the cause.

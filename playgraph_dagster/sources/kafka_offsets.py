@@ -1,10 +1,16 @@
 """Where to read each partition from, and how much of it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-KeptOffsets = Mapping[int, int] | None
-"""The graph's copy of the offsets, by partition. With `None`, the group's alone count."""
+KeptOffsets = Mapping[str, Mapping[int, int]]
+"""The graph's copies of the offsets, by `Log.id` and partition."""
+UNKNOWN_LOG = ""
+"""Stands for the id of a copy that was stored without one."""
+
+# The metadata of our commits. The second says that the graph's copy was stored with its log's id.
+_OLDER_COMMIT = "playgraph"
+OUR_COMMIT = "playgraph/2"
 
 
 @dataclass(frozen=True)
@@ -27,19 +33,56 @@ class Partition:
     low: int
     high: int
     committed: int | None
-    committed_by_us: bool = False
+    commit_metadata: str | None = None
 
-    def unread(self, kept_offsets: KeptOffsets) -> Unread:
+    def unread(self, kept_offsets: Mapping[int, int] | None) -> Unread:
         """From the earlier of the two offsets. Replays are harmless, and a skip loses records."""
         kept = (kept_offsets or {}).get(self.number)
         # We write the graph's copy before we commit, so a graph without one is not that graph.
-        if kept is None and kept_offsets is not None and self.committed_by_us:
+        is_ours = self.commit_metadata in (_OLDER_COMMIT, OUR_COMMIT)
+        if kept is None and kept_offsets is not None and is_ours:
             kept = self.low
-        # An offset past the end belongs to an earlier topic of this name.
+        # An offset past the end belongs to records that are gone, and others may take their place.
         known = [o if o <= self.high else self.low for o in (self.committed, kept) if o is not None]
         start = min(known, default=self.low)
         ahead = 0 if self.committed is None else known[0] - start
         return Unread(max(start, self.low), self.high, max(0, self.low - start), ahead)
+
+
+@dataclass(frozen=True)
+class Log:
+    """What a topic's name stands for now. Offsets mean nothing in any other log."""
+
+    id: str
+    """The cluster's id and the topic's."""
+    partitions: list[Partition]
+
+    def replaces_another(self, kept: KeptOffsets | None) -> bool:
+        """The topic was recreated, or the brokers are another cluster's."""
+        return kept is not None and self.id not in kept and bool(kept.keys() - {UNKNOWN_LOG})
+
+    def unread(self, kept: KeptOffsets | None) -> dict[int, Unread]:
+        """With `None`, the group's offsets alone count."""
+        if self.replaces_another(kept):
+            return {p.number: replace(p, committed=None).unread(None) for p in self.partitions}
+        offsets = None if kept is None else self._own(kept)
+        return {p.number: p.unread(offsets) for p in self.partitions}
+
+    def _own(self, kept: KeptOffsets) -> Mapping[int, int]:
+        if self.id in kept:
+            return kept[self.id]
+        older = kept.get(UNKNOWN_LOG, {})
+        if all(self._bears_out(number, offset) for number, offset in older.items()):
+            return older
+        return {p.number: min(p.low, older.get(p.number, p.low)) for p in self.partitions}
+
+    def _bears_out(self, number: int, offset: int) -> bool:
+        """Kafka deletes a group's offsets with their topic, so an old commit shows an old log."""
+        return any(
+            p.committed is not None and p.commit_metadata != OUR_COMMIT and offset <= p.high
+            for p in self.partitions
+            if p.number == number
+        )
 
 
 def fair_shares(waiting: Mapping[int, int], limit: int) -> dict[int, int]:

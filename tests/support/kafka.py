@@ -18,9 +18,15 @@ class Kafka:
             "PLAYGRAPH_KAFKA_FACTOID_TOPIC": self.topics[Feed.FACTOIDS],
             "PLAYGRAPH_KAFKA_RECEIPT_TOPIC": self.topics[Feed.RECEIPTS],
         }
-        for made in self.admin.create_topics(
-            [NewTopic(t, 2) for t in self.topics.values()]
-        ).values():
+        self._create(*self.topics.values())
+
+    def recreate(self, feed):
+        name = self.topics[feed]
+        self.admin.delete_topics([name])[name].result()
+        self._create(name)
+
+    def _create(self, *names):
+        for made in self.admin.create_topics([NewTopic(name, 2) for name in names]).values():
             made.result()
 
     def send(self, feed, values, **where):

@@ -26,6 +26,7 @@ from playgraph_dagster.defs.reports import check_result, check_specs
 from playgraph_dagster.defs.sensor_runs import require_graph, runs_at_work
 from playgraph_dagster.defs.services import Services
 from playgraph_dagster.errors import PlayGraphError
+from playgraph_dagster.ingestion.report import Report
 from playgraph_dagster.purchases import ownership
 from playgraph_dagster.purchases.checks.batch import NOTHING_EXPIRED, UNDERSTOOD, BatchFindings
 from playgraph_dagster.purchases.feeds import offsets
@@ -115,6 +116,9 @@ def commit_offsets(playgraph: Services, batch: Any) -> dg.Output[Any]:
         # Once the offsets have moved, no later run could find the same again.
         findings = BatchFindings(playgraph.graph, _ASSET)
         findings.remember(batch.feed, batch.suspect or batch, utc_now(), reading.expired_unread)
+        if reading.is_replacement:  # Nobody can tell any more what the old topic still held.
+            lost = f"{batch.feed}: whatever the replaced topic still held"
+            findings.remember(lost, Report(), utc_now(), expired=True)
         dead_letters = playgraph.queues(PurchaseQueueSettings).dead_letters
         stream.commit(playgraph.graph, dead_letters, batch, settings)
         remark = "" if reading.records else f"No {batch.feed} were waiting in Kafka."
@@ -122,6 +126,11 @@ def commit_offsets(playgraph: Services, batch: Any) -> dg.Output[Any]:
             remark = (
                 f"The consumer group was {reading.ahead_of_graph:,} offsets ahead of the graph, as "
                 "after a restore. Reading has gone back to where the graph ends."
+            )
+        if reading.is_replacement:
+            remark = (
+                "The topic was recreated, or is on another cluster than before, so it was read "
+                "from its start. What the old one still held needs full loads."
             )
     else:
         remark = _no_brokers(batch.feed, settings)
@@ -141,7 +150,7 @@ def _no_brokers(feed: Feed, settings: KafkaSettings) -> str:
 @dg.op(out=dg.Out(dg.Nothing))
 @explained
 def check_for_a_gap(playgraph: Services, batch: Any) -> dg.AssetCheckResult:
-    """Fail if Kafka's retention overtook the committed offsets. A full load fills the gap."""
+    """Fail if records expired unread, or their topic was replaced. A full load fills the gap."""
     findings = BatchFindings(playgraph.graph, _ASSET)
     return check_result(findings.nothing_expired(batch.reading.expired_unread))
 

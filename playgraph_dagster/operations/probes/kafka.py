@@ -44,6 +44,12 @@ def _topic(feed: Feed, connections: Connections) -> Check:
     ):
         if is_found:
             return seen(Verdict.FAILED, f"{summary} {problem}", check.cure)
+    if state.is_replacement:
+        return seen(
+            Verdict.WARNING,
+            f"{summary} It was recreated, or is on another cluster than before.",
+            "The next run reads it from its start. Full loads bring what the old one still held.",
+        )
     if state.is_unused and limits.max_kafka_quiet_seconds:
         return seen(
             Verdict.WARNING, f"{topic.name} has never had a record.", "Is it the right one?"

@@ -114,7 +114,7 @@ def commit(
             f"{len(unsent)} dead letters could not be sent, so the offsets stay where they were. "
             f"SQS said: {unsent[0].reason}"
         )
-    offsets.commit(graph, settings.topic(batch.feed), batch.reading.next_offsets)
+    offsets.commit(graph, batch.feed, settings, batch.reading)
 
 
 def _parsed(reading: Reading, feed: Feed, decoder: Decoder) -> KafkaBatch:

@@ -1,6 +1,13 @@
 import pytest
 
-from playgraph_dagster.sources.kafka_offsets import Partition, Unread, fair_shares
+from playgraph_dagster.sources.kafka_offsets import (
+    OUR_COMMIT,
+    UNKNOWN_LOG,
+    Log,
+    Partition,
+    Unread,
+    fair_shares,
+)
 
 
 @pytest.mark.parametrize(
@@ -31,3 +38,30 @@ def test_reading_starts_at_the_earlier_offset(committed, kept, start, expired, a
     partition = Partition(0, low=10, high=20, committed=committed)
 
     assert partition.unread(kept) == Unread(start, 20, expired, ahead)
+
+
+@pytest.mark.parametrize(
+    ("kept", "committed", "metadata", "start"),
+    [
+        ({"this": {0: 15}, "other": {0: 12}}, None, None, 15),
+        ({"other": {0: 15}}, 15, "", 10),
+        ({UNKNOWN_LOG: {0: 15}}, 15, "playgraph", 15),
+        ({UNKNOWN_LOG: {0: 15}}, None, None, 10),
+        ({UNKNOWN_LOG: {0: 15}}, 18, OUR_COMMIT, 10),
+        ({UNKNOWN_LOG: {0: 15, 1: 21}}, 15, "playgraph", 10),
+        ({UNKNOWN_LOG: {0: 15, 2: 1}}, 15, "playgraph", 10),
+    ],
+    ids=[
+        "its own copy",
+        "a mirror with the old cluster's commits",
+        "no ids, and the commit that went with it",
+        "no ids and no commit",
+        "no ids, from a backup",
+        "no ids, and another partition is too short",
+        "no ids, and a partition is gone",
+    ],
+)
+def test_a_copy_counts_only_in_the_log_that_it_came_from(kept, committed, metadata, start):
+    log = Log("this", [Partition(number, 10, 20, committed, metadata) for number in (0, 1)])
+
+    assert log.unread(kept)[0].start == start

@@ -35,6 +35,10 @@ def drained(graph):
     return stream.recompute(graph, stream.drain(graph, first, settings, ServiceSettings.load()))
 
 
+def catch_up(graph):
+    offsets.commit(graph, Feed.RECEIPTS, KafkaSettings.load(), drained(graph).reading)
+
+
 def red():
     with LocalUnlessSet() as connections:
         checks = health.measure(connections, None, utc_now()).checks
@@ -106,7 +110,7 @@ def test_a_factoid_may_have_its_framing_in_a_header(kafka, graph):
 
 def test_a_restored_graph_is_red_until_a_run_has_gone_back(kafka, graph, instance):
     kafka.send_receipts(ITEMS[:2], partition=0)
-    offsets.commit(graph, topic(), drained(graph).reading.next_offsets)
+    catch_up(graph)
     kafka.send_receipts(ITEMS[2:5], partition=0)
     topic().commit({0: 5})  # By a run whose writes the backup lacks.
 
@@ -136,7 +140,7 @@ def test_an_old_backlog_and_then_a_quiet_topic_are_red(kafka, graph):
 
     assert red() == {"kafka_backlog_is_fresh", "kafka_feeds_are_alive"}
     assert "The oldest has waited" in diagnosis()
-    offsets.commit(graph, topic(), {0: 1, 1: 1})
+    catch_up(graph)
     assert "no new record" in diagnosis()
     kafka.send_receipts(ITEMS[2:3])
     assert red() == set()
@@ -147,3 +151,38 @@ def test_health_leaves_kafka_alone_unless_it_is_ours_to_read(unset):
     del os.environ[unset]
 
     assert kafka_health.figures(LocalUnlessSet(), utc_now()) == {}
+
+
+def test_a_recreated_topic_is_read_from_its_start_and_that_is_shown(kafka, graph, instance):
+    kafka.send_receipts(ITEMS[:5], partition=0)
+    execute(instance, *tick(instance, SENSOR))
+    kafka.recreate(Feed.RECEIPTS)
+    kafka.send_receipts(ITEMS[5:13], partition=0)
+    before = diagnosis()
+
+    result = execute(instance, *tick(instance, SENSOR))
+
+    assert_purchases_are(graph, ITEMS[:13], utc_now())
+    assert before.startswith("warning")
+    assert "was recreated" in before
+    assert "was recreated" in reported(instance, "purchase_stream")[-1]["note"]
+    failed = [c.check_name for c in result.get_asset_check_evaluations() if not c.passed]
+    assert failed == ["nothing_expired_unread"]
+    assert not tick(instance, SENSOR)
+
+
+@pytest.mark.parametrize(("is_recreated", "read"), [(False, 3), (True, 8)])
+def test_offsets_without_ids_count_only_for_the_topic_that_they_came_from(
+    kafka, graph, is_recreated, read
+):
+    kafka.send_receipts(ITEMS[:5], partition=0)
+    key = f"{topic().group}/{topic().name}"
+    graph.write("purchases/keep_offsets", key=key, partitions=[0], offsets=[5])
+    released = Consumer({**kafka.options, "group.id": topic().group})
+    released.commit(offsets=[TopicPartition(topic().name, 0, 5, "playgraph")], asynchronous=False)
+    released.close()
+    if is_recreated:
+        kafka.recreate(Feed.RECEIPTS)
+    kafka.send_receipts(ITEMS[5 : 5 + read], partition=0)
+
+    assert drained(graph).records_read == read
