@@ -1,6 +1,8 @@
 """An HTTP service that answers in JSON."""
 
 import json
+import re
+import reprlib
 import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
@@ -19,6 +21,7 @@ RETRIES = 3
 _MAX_REPLY_BYTES = 64 * 1024 * 1024
 # The statuses that concern what was asked, rather than the service or the login.
 _REFUSALS = {400, 404, 410, 422}
+_FAILED_STATUS = re.compile(r"error|fail(ed|ure)?|[45]\d\d", re.IGNORECASE)
 
 
 class RefusedError(PlayGraphError):
@@ -63,16 +66,18 @@ class JsonService:
     def post(self, body: object) -> dict[str, Any]:
         return self._with_retries("POST", {}, body)
 
-    def objects(self, answer: dict[str, Any], key: str) -> list[Any]:
-        """The list under `key`. Go sends an empty one as null, and protobuf's JSON omits it."""
-        found = answer.get(key)
-        # An error, or a list by another name, must not pass for an empty one.
-        is_other = answer.get("error") or (
-            key not in answer and any(v and isinstance(v, list) for v in answer.values())
-        )
-        if found is None and not is_other:
+    def field(self, answer: dict[str, Any], key: str) -> Any:
+        """A gateway's own words, or a reply in a wrapper, must not pass for "nothing known"."""
+        # Go sends an empty value as null, also beside the message of an error.
+        if key not in answer or (answer[key] is None and answer.get("message")):
+            names = reprlib.repr(list(answer)) if answer else "no fields"
+            raise OutageError(f"{self.title} answered without {key}, and with {names}.")
+        return answer[key]
+
+    def objects(self, answer: dict[str, Any], key: str) -> list[dict[str, Any]]:
+        if (found := self.field(answer, key)) is None:
             return []
-        if not isinstance(found, list):
+        if not isinstance(found, list) or not all(isinstance(one, dict) for one in found):
             raise OutageError(f"{self.title} answered without a list of {key}.")
         return found
 
@@ -115,6 +120,11 @@ class JsonService:
                     raise OutageError(f"{self.title} sent too large a reply.")
         with suppress(ValueError):
             if isinstance(answer := json.loads(body), dict):
+                if sign := _sign_of_failure(answer):
+                    raise OutageError(
+                        f"{self.title} answered HTTP {reply.status_code}, but reports a failure "
+                        f"in the field {sign}."
+                    )
                 return answer
         raise OutageError(f"{self.title} did not answer with a JSON object.")
 
@@ -128,6 +138,19 @@ class JsonService:
             return BusyError(f"{message}, and asked for a pause of {wait:,.0f} s.", wait)
         is_limited = status == HTTPStatus.TOO_MANY_REQUESTS
         return BusyError(f"{message}.", None) if is_limited else OutageError(f"{message}.")
+
+
+def _sign_of_failure(answer: dict[str, Any]) -> str | None:
+    """Gateways send errors with status 200. Their text is not quoted, as it may hold a secret."""
+    for name, value in answer.items():
+        match name.lower().replace("_", ""):
+            case "error" | "errors" | "errormessage" if value:
+                return name
+            case "success" | "ok" if value is False:
+                return name
+            case "status" | "code" | "statuscode" if _FAILED_STATUS.fullmatch(str(value)):
+                return name
+    return None
 
 
 def _retry_after(reply: httpx.Response) -> float | None:

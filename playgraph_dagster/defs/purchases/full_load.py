@@ -73,8 +73,11 @@ def purchase_full_load(
         )
     metadata = {
         "requests": len(messages),
-        **batch_metadata(report, report.shortfall() if messages else "No request was waiting."),
-        **tables(failed_users=report.failed_users),
+        **batch_metadata(report, report.remark() if messages else "No request was waiting."),
+        **tables(
+            failed_users=report.failed_users,
+            empty_histories=[{"user_id": user_id} for user_id in report.empty_users],
+        ),
     }
     # A materialization would show the asset as green.
     if report.answered or not report.failure:

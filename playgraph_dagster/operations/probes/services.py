@@ -22,14 +22,18 @@ def _service(kind: ServiceKind, connections: Connections) -> Check:
     settings = connections.settings(ServiceSettings)
     if not settings.url_of(kind):
         return not_set(settings.variable(f"{kind}_service_url"))
+    from playgraph_dagster.purchases.feeds import enrichment, full_load
     from playgraph_dagster.sources.json_service import NotFoundError, RefusedError
 
     with settings.service(kind) as service:
         if kind == "product":
-            service.objects(service.post({"ids": [str(UUID(int=0))]}), "products")
+            enrichment.ask_products(service, [str(UUID(int=0))])
             return ok("It answers.")
         try:
-            service.get(**{"store_name" if kind == "retailer" else "user_id": NOBODY})
+            if kind == "retailer":
+                enrichment.ask_store_type(service, NOBODY)
+            else:
+                list(full_load.ask_history(service, NOBODY, 1))
         except RefusedError as error:
             if isinstance(error, NotFoundError) and _is_not_found_either(service):
                 return seen(

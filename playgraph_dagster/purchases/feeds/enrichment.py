@@ -72,11 +72,11 @@ class Enricher:
         with self._settings.service("product") as service:
             for ids in self._while_up("product", chunked(sorted(product_ids), PRODUCTS_PER_CALL)):
                 try:
-                    products = service.objects(service.post({"ids": ids}), "products")
+                    products = ask_products(service, ids)
                 except (OutageError, RefusedError) as error:
                     self.problems["product"] = str(error)
                     continue
-                for product in (product for product in products if isinstance(product, dict)):
+                for product in products:
                     if product_id := to_uuid(str(product.get("id"))):
                         found[product_id] = ProductDetails(
                             _text(product.get("name")) or _text(product.get("description")),
@@ -106,7 +106,7 @@ class Enricher:
         if not self._is_up("retailer"):
             return None
         try:
-            store_type = str(service.get(store_name=name).get("rewards_store_type"))
+            store_type = ask_store_type(service, name)
         except RefusedError:
             store_type = ""
         except OutageError as error:
@@ -127,6 +127,17 @@ class Enricher:
         if time.monotonic() > self._deadline:
             self.problems.setdefault(kind, f"The run had no time left for the {kind} service.")
         return kind not in self.problems
+
+
+def ask_products(service: JsonService, ids: list[str]) -> list[Row]:
+    """Protobuf's JSON says `{}` for nothing. Believing it loses nothing: the repair asks again."""
+    answer = service.post({"ids": ids})
+    return service.objects(answer, "products") if answer else []
+
+
+def ask_store_type(service: JsonService, name: str) -> str:
+    answer = service.get(store_name=name)
+    return str(service.field(answer, "rewards_store_type")) if answer else ""
 
 
 def _text(value: object) -> str | None:

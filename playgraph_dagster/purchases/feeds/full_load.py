@@ -1,6 +1,7 @@
 """Loads users' whole purchase histories, as `user_load_request` messages ask."""
 
 import json
+import re
 import time
 from base64 import b64decode
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -49,6 +50,8 @@ _WORK_SECONDS = 480
 _FAILURES_OF_AN_OUTAGE = 3
 _SECOND_OPINION_SECONDS = 3
 _USERS_NAMED = 5
+_EMPTY_HISTORY = "an empty history"
+_MORE_PAGES = re.compile(r"next|has_?more", re.IGNORECASE)
 
 
 @dataclass
@@ -56,19 +59,29 @@ class FullLoadReport(Report[LineItem]):
     answered: int = 0
     """The requests that are done, less those that the history service refused."""
     failed_users: list[Row] = field(default_factory=list)
+    empty_users: list[object] = field(default_factory=list)
+    """Those of whom the history service said that they have bought nothing."""
 
     def blame(self, message: Message, error: PlayGraphError) -> None:
-        record = sns.unwrap(message)
-        user_id = record.fields.get("user_id") if isinstance(record, Record) else None
+        user_id = _user_of(message)
         fate = "is a dead letter" if isinstance(error, RefusedError) else "will return"
         self.failed_users.append({"user_id": user_id, "problem": str(error), "request": fate})
 
     def shortfall(self) -> str:
-        if not self.failed_users:
-            return ""
-        named = ", ".join(repr(row["user_id"]) for row in self.failed_users[:_USERS_NAMED])
-        more = len(self.failed_users) - _USERS_NAMED
-        return f"Not loaded: {named}{f' and {more:,} more' if more > 0 else ''}."
+        return _naming("Not loaded", [row["user_id"] for row in self.failed_users])
+
+    def remark(self) -> str:
+        return f"{self.shortfall()} {_naming('An empty history', self.empty_users)}".strip()
+
+
+def _naming(title: str, user_ids: Sequence[object]) -> str:
+    named, more = ", ".join(map(repr, user_ids[:_USERS_NAMED])), len(user_ids) - _USERS_NAMED
+    return f"{title}: {named}{f' and {more:,} more' if more > 0 else ''}." if user_ids else ""
+
+
+def _user_of(request: Message) -> object:
+    record = sns.unwrap(request)
+    return record.fields.get("user_id") if isinstance(record, Record) else None
 
 
 def enqueue(
@@ -110,6 +123,8 @@ def load(
                 _write(graph, batch)
                 report.left_stale = 0  # Each recount meets all the damaged users again.
             report.answered += 1
+            if batch.ignored[_EMPTY_HISTORY]:
+                report.empty_users.append(_user_of(message))
         except RefusedError as error:
             report.blame(message, error)
             batch = Batch[LineItem]()
@@ -201,25 +216,26 @@ def _add_history(
             request.fields.get(name, DEFAULT_LOOKBACK_DAYS), 1, MAX_LOOKBACK_DAYS
         )
         with settings.service("history") as service:
-            history = list(_history(service, user_id, days))
+            history = list(ask_history(service, user_id, days))
     except FieldError as error:
         batch.reject(Rejection(request.origin, f"{name} {error}"))
     else:
         if not history:
-            batch.ignore("an empty history")
+            batch.ignore(_EMPTY_HISTORY)
         for receipt in history:
             receipts.add_receipt(batch, request.origin, {**receipt, "user_id": user_id}, utc_now())
 
 
-def _history(service: JsonService, user_id: str, days: int) -> Iterator[dict[str, Any]]:
+def ask_history(service: JsonService, user_id: str, days: int) -> Iterator[dict[str, Any]]:
     page: dict[str, str] = {}
     for _ in range(_MOST_PAGES):
         answer = service.get(user_id=user_id, lookback_days=days, **page)
-        found = service.objects(answer, "receipts")
-        if not all(isinstance(receipt, dict) for receipt in found):
-            raise OutageError(f"{service.title} answered without a list of receipts.")
-        yield from found
+        yield from service.objects(answer, "receipts")
         if not (token := answer.get("next_page_token")):
+            if other := next((k for k, v in answer.items() if v and _MORE_PAGES.match(k)), None):
+                raise OutageError(
+                    f"{service.title} points to more pages by {other!r}, not by next_page_token."
+                )
             return
         page = {"page_token": str(token)}
     raise RefusedError(f"The history has more than {_MOST_PAGES:,} pages.")

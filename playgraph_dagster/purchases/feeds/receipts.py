@@ -95,6 +95,10 @@ def add_receipt(
         # Protobuf reads another schema's bytes as an empty message, without complaint.
         batch.reject(Rejection(origin, "No user and no items. Is the schema right?"))
         return
+    if "items" not in receipt and (other := _list_of_objects_in(receipt)):
+        reason = f"No items, but a list named {other!r}. Is the format right?"
+        batch.reject(Rejection(origin, reason), receipt.get("user_id"))
+        return
     times = (receipt.get("purchase_date"), receipt.get("scan_date"))
     shared = {
         "user_id": receipt.get("user_id"),
@@ -118,6 +122,11 @@ def add_receipt(
         batch.admit(line)
     for rejection in parsed.rejections:
         batch.reject(rejection, receipt.get("user_id"))
+
+
+def _list_of_objects_in(receipt: Mapping[str, Any]) -> str | None:
+    lists = ((name, value) for name, value in receipt.items() if isinstance(value, list))
+    return next((name for name, value in lists if value and isinstance(value[0], dict)), None)
 
 
 def _as_receipt(factoid: Mapping[str, Any]) -> dict[str, Any]:

@@ -57,6 +57,7 @@ def test_an_empty_or_undecodable_history_changes_nothing(graph, services, load, 
     assert stored_purchases(graph) == before
     counts = totals(instance, "purchase_full_load")
     assert (counts["written"], counts["ignored"], counts["dead_lettered"]) == (0, 1, 1)
+    assert "An empty history: 'empty'." in reported(instance, "purchase_full_load")[0]["note"]
 
 
 def test_a_user_too_damaged_to_recount_is_reported(graph, services, load, instance):

@@ -12,6 +12,7 @@ from playgraph_dagster.clock import utc_now
 from playgraph_dagster.errors import OutageError
 from playgraph_dagster.operations import doctor
 from playgraph_dagster.purchases.feeds import full_load
+from playgraph_dagster.purchases.feeds.enrichment import Enricher
 from playgraph_dagster.purchases.feeds.settings import KafkaSettings, ServiceSettings
 from tests.support.purchase_feeds import as_receipts, frozen_port
 from tests.support.purchase_model import line
@@ -28,11 +29,11 @@ def ask():
         return service.post({"ids": []})
 
 
-def test_a_list_that_is_null_or_left_out_is_empty(graph, purchase_queues, services):
+def test_the_users_whose_history_is_empty_are_named(graph, purchase_queues, services):
     without_items = {"id": "r0", "purchase_date": "2025-01-01T00:00:00Z"}
     services.histories = {
         "given-null": {"receipts": None},
-        "omitted": {},
+        "given-none": [],
         "u1": [without_items, *as_receipts([line(1, 1)])],
     }
 
@@ -40,12 +41,64 @@ def test_a_list_that_is_null_or_left_out_is_empty(graph, purchase_queues, servic
 
     assert report.failure is None
     assert report.outcomes.counts() == {"written": 1, "known": 0, "ignored": 3, "rejected": 0}
+    assert sorted(report.empty_users) == ["given-none", "given-null"]
+    assert "'given-none'" in report.remark()
 
 
-@pytest.mark.parametrize("answer", [{"data": [{}]}, {"error": "busy"}, {"receipts": "none"}])
-def test_another_shape_does_not_pass_for_an_empty_list(services, answer):
-    with ServiceSettings.load().service("history") as service, pytest.raises(OutageError):
-        service.objects(answer, "receipts")
+@pytest.fixture
+def _no_pauses(monkeypatch):
+    monkeypatch.setattr("tenacity.nap.time", SimpleNamespace(sleep=lambda _: None))
+
+
+@pytest.mark.usefixtures("_no_pauses")
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        ({"status": "error", "code": 500}, "status"),
+        ({"message": "Internal server error"}, "message"),
+        ({"data": {"receipts": [{}]}}, "data"),
+        ({}, "no fields"),
+        ({"receipts": "none"}, "list of receipts"),
+        ({"receipts": None, "message": "Internal server error"}, "message"),
+        ({"receipts": [], "errors": ["timeout"]}, "errors"),
+        ({"receipts": [], "success": False}, "success"),
+        ({"receipts": [], "statusCode": 503}, "statusCode"),
+        ({"receipts": [], "nextPageToken": "2"}, "nextPageToken"),
+        ({"receipts": [], "has_more": True}, "has_more"),
+    ],
+)
+def test_a_request_stays_unless_the_reply_is_a_whole_history(
+    graph, purchase_queues, services, answer, cause
+):
+    services.histories["u1"] = answer
+
+    report = load(graph, purchase_queues, "u1")
+
+    assert cause in str(report.failure)
+    assert purchase_queues.main.depth().total == 1
+
+
+def test_a_receipt_with_its_items_under_another_name_is_set_aside(graph, purchase_queues, services):
+    (receipt,) = as_receipts([line(1, 1)])
+    receipt["line_items"] = receipt.pop("items")
+    services.histories["u1"] = [receipt]
+
+    load(graph, purchase_queues, "u1")
+
+    assert purchase_queues.dead_letters.depth().total == 1
+
+
+@pytest.mark.usefixtures("_no_pauses")
+@pytest.mark.parametrize("answer", [{"status": "error"}, {"message": "Forbidden"}, {"data": {}}])
+def test_a_gateways_reply_passes_for_no_services_answer(graph, services, answer):
+    services.answer = lambda *_: (200, answer)
+    enricher = Enricher(graph, ServiceSettings.load(), utc_now())
+
+    enricher.enrich([line(1, 1, store_name="Corner")])
+
+    assert enricher.problems.keys() == {"product", "retailer"}
+    for kind in ("product", "retailer", "history"):
+        assert doctor.examine(LocalUnlessSet(), f"{kind} service").verdict == "failed"
 
 
 def test_a_rate_limit_is_waited_out_for_as_long_as_it_asks(services, monkeypatch):
