@@ -16,12 +16,17 @@ class SchemaChanges:
     """Why they were not made, and what to do."""
 
 
+def wanted(graph: Graph, settings: PurchaseSettings) -> list[rules.Rule]:
+    """All that any writer would create, so that none needs the right to."""
+    # While another service writes purchases, its indexes on them are not ours to replace.
+    of_purchases = rules.PURCHASES if ownership.may_write(graph, settings) else ()
+    return list(dict.fromkeys((*rules.PLAY, *rules.AFFINITY, *of_purchases)))
+
+
 def apply(
     graph: Graph, settings: PurchaseSettings, *, replace_indexes: bool, dry_run: bool
 ) -> SchemaChanges:
-    # While another service writes purchases, its indexes on them are not ours to replace.
-    wanted = rules.PLAY + rules.PURCHASES if ownership.may_write(graph, settings) else rules.PLAY
-    changes = schema.plan(graph, list(dict.fromkeys(wanted)))
+    changes = schema.plan(graph, wanted(graph, settings))
     blocking = ", ".join(change.replaces for change in changes if change.replaces)
     refusal = ""
     if duplicates := schema.find_duplicates(graph, changes):

@@ -1,11 +1,14 @@
 import json
 import os
+from pathlib import Path
 
 from playgraph_dagster.cli.connections import LocalUnlessSet
-from playgraph_dagster.operations import doctor
+from playgraph_dagster.operations import doctor, schema_changes
+from playgraph_dagster.purchases.settings import PurchaseSettings
 from playgraph_dagster.sources.messages import Message
 from tests.support.aws import mocked_aws
 from tests.support.existing_graph import create_plain_indexes
+from tests.support.play_model import query
 from tests.support.warehouse import new_tables
 
 
@@ -74,3 +77,16 @@ def test_the_warehouse_must_have_the_tables_of_a_backfill(session_stack, cli):
 
         os.environ["PLAYGRAPH_BACKFILL_INSTALLS_COLUMNS"] = '{"NO_SUCH": "userId"}'
         assert "no column NO_SUCH" in findings(cli("doctor", "--json"))["Snowflake"][1]
+
+
+def test_schema_apply_and_the_doctor_know_all_that_any_writer_creates(graph, cli):
+    statements = (Path(__file__).parents[3] / "cypher/schema/create").glob("*.cypher")
+    wanted = schema_changes.wanted(graph, PurchaseSettings())
+    assert sorted(rule.name for rule in wanted) == sorted(path.stem for path in statements)
+
+    query(graph, "DROP INDEX playgraph_affinity")
+    query(graph, "DROP CONSTRAINT playgraph_visit")
+
+    assert doctor.examine(LocalUnlessSet(), "Neo4j").detail.startswith("2 constraints and indexes")
+    cli("schema", "apply")
+    assert doctor.examine(LocalUnlessSet(), "Neo4j").verdict == "passed"
