@@ -8,9 +8,10 @@ Only those are overwritten or deleted, even after a kill.
 
 import hashlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from io import BufferedReader
+from posixpath import dirname
 from typing import cast
 
 from more_itertools import chunked
@@ -93,12 +94,7 @@ class _Publishing:
         # Without the ledger, the manifest still names the last build's files.
         ledger = items_in(outputs, _LEDGER, "item") if outputs.existing([_LEDGER]) else ()
         database.create("ledger", columns("path"), ((str(path),) for path in ledger))
-        present = (
-            (file.path, file.size, to_ms(file.written_at))
-            for folder in {"", *self.texts("publishing/folders")}
-            for file in outputs.files(folder, recursive=False)
-        )
-        database.create("present", columns("path", size=NUMBER, written_ms=NUMBER), present)
+        self._list_present({"", *self.texts("publishing/folders")})
         database.run("publishing/paths")
         (foreign,) = database.rows("publishing/foreign")
         if foreign["files"]:
@@ -131,6 +127,7 @@ class _Publishing:
         outputs, database = self._outputs, self._database
         # Read anew: a manifest whose write timed out may have arrived all the same.
         database.create("listed", columns(**_ENTRY), listed_files(outputs))
+        self._list_present({dirname(row[0]) for row in database.tuples("publishing/listed")})
         if database.create("spoiled", columns("path", "sha256"), self._spoiled()) and (
             manifest := read_manifest(outputs)
         ):
@@ -161,12 +158,20 @@ class _Publishing:
         )
         self._database.create("staged", columns(**_ENTRY, bundle=NUMBER, place=NUMBER), rows)
 
+    def _list_present(self, folders: Iterable[str]) -> None:
+        rows = (
+            (file.path, file.size, to_ms(file.written_at))
+            for folder in folders
+            for file in self._outputs.files(folder, recursive=False)
+        )
+        self._database.create("present", columns("path", size=NUMBER, written_ms=NUMBER), rows)
+
     def _spoiled(self) -> Iterator[tuple[str, str]]:
         """The files that differ from the manifest, each with the checksum that it should have."""
         for listed in chunked(self._database.tuples("publishing/listed"), _PATHS_AT_ONCE):
-            present = sorted(self._outputs.existing([path for path, _ in listed]))
+            present = [path for path, _, is_present in listed if is_present]
             found = dict(zip(present, in_parallel(self._checksum, present), strict=True))
-            yield from ((path, sha256) for path, sha256 in listed if found.get(path) != sha256)
+            yield from ((path, sha256) for path, sha256, _ in listed if found.get(path) != sha256)
 
     def _checksum(self, path: str) -> str:
         with self._outputs.reading(path) as file:

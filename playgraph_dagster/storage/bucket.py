@@ -17,7 +17,7 @@ from typing import Any, BinaryIO, cast
 
 import boto3
 from botocore.config import Config
-from botocore.exceptions import BotoCoreError, ClientError
+from botocore.exceptions import BotoCoreError, ClientError, ConnectTimeoutError, ReadTimeoutError
 from more_itertools import chunked, constrained_batches
 
 from playgraph_dagster.errors import OutageError
@@ -28,9 +28,11 @@ from playgraph_dagster.storage.lease import Clock, Lease
 _CONFIG = Config(
     connect_timeout=3,
     read_timeout=10,
-    retries={"mode": "standard", "total_max_attempts": 3},
+    # S3 answers a few of any many requests with 500 or 503. Each pause may be twice the last.
+    retries={"mode": "standard", "total_max_attempts": 8},
     max_pool_connections=base.WRITERS + 1,
 )
+_MOST_TIMEOUTS = 3
 # A writer holds one part in memory. S3 takes 10,000 parts, so a file ends at 156 GiB.
 PART_BYTES = 16 << 20
 
@@ -47,6 +49,7 @@ class Bucket(Store):
         super().__init__(f"s3://{bucket}/{self._prefix}".rstrip("/"), setting, scratch)
         with self.guard("", "opened"):
             self.client = boto3.Session().client("s3", config=_CONFIG)
+        self.client.meta.events.register("needs-retry.s3", _give_up_on_silence)
 
     def read(self, path: str) -> bytes | None:
         with self.guard(path, "read"), suppress(self.client.exceptions.NoSuchKey):
@@ -159,6 +162,14 @@ class Bucket(Store):
 
     def _at(self, path: str) -> dict[str, Any]:
         return {"Bucket": self._bucket, "Key": self._prefix + checked(path)}
+
+
+def _give_up_on_silence(attempts: int, caught_exception: Exception | None, **_: object) -> None:
+    """Eight timeouts would outlast the minute that Dagster gives a sensor's tick."""
+    if attempts >= _MOST_TIMEOUTS and isinstance(
+        caught_exception, ConnectTimeoutError | ReadTimeoutError
+    ):
+        raise caught_exception
 
 
 def _size(file: File) -> int:

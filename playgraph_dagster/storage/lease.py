@@ -34,6 +34,8 @@ class Lease:
         self._lock = lock
         self._clock = clock
         self._first_seen: dict[str, float] = {}
+        self._sent_at: dict[bytes, float] = {}
+        """By the content of each of our writes, which is unique."""
         self._etag = ""
         self._safe_until = math.inf
 
@@ -55,9 +57,10 @@ class Lease:
         finally:
             done.set()
             keeper.join()
-            self._safe_until = math.inf
             with suppress(BotoCoreError, ClientError):  # Left behind, it runs out.
-                self._client.delete_object(**self._lock, IfMatch=self._etag)
+                if self._is_still_ours():
+                    self._client.delete_object(**self._lock, IfMatch=self._etag)
+            self._safe_until = math.inf
 
     def has_lapsed(self) -> bool:
         return self._clock.now() > self._safe_until
@@ -77,13 +80,25 @@ class Lease:
                 self._write(IfMatch=self._etag)
 
     def _write(self, **condition: Any) -> bool:
-        sent = self._clock.now()
+        self._sent_at[content := uuid.uuid4().hex.encode()] = self._clock.now()
         try:
-            answer = self._client.put_object(**self._lock, **condition, Body=uuid.uuid4().hex)
+            answer = self._client.put_object(**self._lock, **condition, Body=content)
         except ClientError as error:
             if error.response["Error"]["Code"] in _LOST_THE_RACE:
-                return False
+                return self._is_still_ours()
             raise
-        # Stopping at half time lets the requests in flight end before anyone can take over.
-        self._etag, self._safe_until = answer["ETag"], sent + LEASE_SECONDS / 2
+        self._hold(answer["ETag"], content)
         return True
+
+    def _is_still_ours(self) -> bool:
+        """A write can arrive and lose its reply. Its retry then loses the race to that write."""
+        with suppress(self._client.exceptions.NoSuchKey):
+            held = self._client.get_object(**self._lock)
+            if (content := held["Body"].read()) in self._sent_at:
+                self._hold(held["ETag"], content)
+                return True
+        return False
+
+    def _hold(self, etag: str, content: bytes) -> None:
+        # Stopping at half time lets the requests in flight end before anyone can take over.
+        self._etag, self._safe_until = etag, self._sent_at[content] + LEASE_SECONDS / 2

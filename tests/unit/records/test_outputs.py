@@ -1,8 +1,11 @@
 import threading
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from botocore.awsrequest import AWSResponse
+from botocore.exceptions import ReadTimeoutError
 
 from playgraph_dagster.errors import OutageError, PlayGraphError
 from playgraph_dagster.records.layout import SCRATCH, open_records
@@ -85,6 +88,44 @@ def test_a_missing_bucket_is_named(bucket):
         open_records("s3://elsewhere").read("a.json")
 
 
+@pytest.fixture
+def pauses(monkeypatch):
+    monkeypatch.setattr("botocore.endpoint.time", SimpleNamespace(sleep=(pauses := []).append))
+    return pauses
+
+
+def spoil_replies(bucket, statuses):
+    """The next writes are carried out, and yet answered with these. `None` is a timeout."""
+    get_response = bucket.client._endpoint._do_get_response
+
+    def spoiled(request, operation, context):
+        real = get_response(request, operation, context)
+        if operation.name != "PutObject" or not statuses:
+            return real
+        if (status := statuses.pop(0)) is None:
+            return None, ReadTimeoutError(endpoint_url=request.url)
+        error = {"Error": {"Code": {500: "InternalError", 503: "SlowDown"}[status]}}
+        return (AWSResponse(request.url, status, {}, SimpleNamespace(stream=list)), error), None
+
+    bucket.client._endpoint._do_get_response = spoiled
+
+
+def test_a_spell_of_s3s_own_errors_is_waited_out(bucket, pauses):
+    spoil_replies(bucket, [500, 503] * 3)
+
+    bucket.write("a.json", b"1")
+
+    assert len(pauses) == 6
+
+
+def test_a_silent_s3_is_given_up_on_after_three_timeouts(bucket, pauses):
+    spoil_replies(bucket, [None] * 8)
+
+    with pytest.raises(OutageError, match="Read timeout"):
+        bucket.write("a.json", b"1")
+    assert len(pauses) == 2
+
+
 class SteppedClock:
     """Time passes only by a sleep, or when the test lets a renewal fall due."""
 
@@ -156,3 +197,33 @@ def test_a_holder_renews_its_lock_and_stops_writing_once_it_cannot(bucket):
         with pytest.raises(OutageError, match="could not be renewed"), bucket.writing("a.json"):
             pass
     assert bucket.read("a.json") == b"1"
+
+
+@pytest.mark.usefixtures("pauses")
+@pytest.mark.parametrize("attempts_lost", [1, 3])
+def test_a_holder_knows_its_own_lock_after_a_lost_reply(bucket, attempts_lost):
+    bucket.clock = clock = SteppedClock()
+    spoil_replies(bucket, lost := [None])
+
+    with bucket.lock(0), clock.stepping() as renew:
+        lost += [None] * attempts_lost
+        while clock.now() <= LEASE_SECONDS:
+            renew()
+        bucket.write("a.json", b"1")
+        lost += [None] * attempts_lost
+        renew()
+
+    assert bucket.read(f"{SCRATCH}/lock") is None
+
+
+def test_a_holder_does_not_take_a_rivals_lock_for_its_own(bucket):
+    bucket.clock = clock = SteppedClock()
+
+    with bucket.lock(0), clock.stepping() as renew:
+        bucket.write(f"{SCRATCH}/lock", b"a rival's")
+        while clock.now() <= LEASE_SECONDS:
+            renew()
+        with pytest.raises(OutageError, match="could not be renewed"):
+            bucket.write("a.json", b"1")
+
+    assert bucket.read(f"{SCRATCH}/lock") == b"a rival's"

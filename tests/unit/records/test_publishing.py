@@ -88,6 +88,24 @@ def test_a_write_that_fails_midway_puts_the_last_build_back(outputs, monkeypatch
     assert outputs.read("meta/new.json") is None
 
 
+def test_putting_the_last_build_back_lists_a_folder_once(bucket, monkeypatch):
+    players = {f"player/{number}.json": b"1" for number in range(6)}
+    publish(bucket, players)
+    monkeypatch.setattr(publishing, "_PATHS_AT_ONCE", 2)
+    break_writes(bucket, monkeypatch, lambda path: path == "_manifest.json")
+    listed = []
+    bucket.client.meta.events.register(
+        "provide-client-params.s3.ListObjectsV2",
+        lambda params, **_: listed.append(params["Prefix"]),
+    )
+
+    with pytest.raises(OutageError):
+        publish(bucket, dict.fromkeys(players, b"2"))
+
+    assert listed.count("daily/player/") == 2  # One of them is before anything is written.
+    assert published(bucket) == players
+
+
 def test_an_interrupt_puts_the_last_build_back(folder, monkeypatch):
     publish(folder, MONDAY)
     break_writes(folder, monkeypatch, lambda path: path == "_manifest.json", KeyboardInterrupt())
