@@ -47,6 +47,13 @@ def provision(
     purchase_dlq: Annotated[
         str | None, typer.Option(help="Its dead-letter queue's.", show_default="that name and -dlq")
     ] = None,
+    filter_by_attribute: Annotated[
+        bool,
+        flag(
+            "--filter-by-attribute",
+            "Let SNS drop other event types. Every Play event must then have an attribute.",
+        ),
+    ] = False,
 ) -> None:
     """Create the queues, the SNS subscription and the alarms on AWS. Safe to repeat."""
     if account and not print_only:
@@ -58,6 +65,7 @@ def provision(
         purchase_queues=(purchase_queue, purchase_dlq or f"{purchase_queue}-dlq")
         if purchases
         else None,
+        filters_by_attribute=filter_by_attribute,
         topic=topic,
         queue_name=name,
         region=region or topic.region,

@@ -5,13 +5,12 @@ import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Any
 
 from more_itertools import always_iterable
 
 from playgraph_dagster.errors import PlayGraphError
-from playgraph_dagster.operations import encryption
-from playgraph_dagster.operations.provision_plan import EVENT_FILTER
+from playgraph_dagster.operations import encryption, policies
+from playgraph_dagster.operations.event_filter import EventFilter
 from playgraph_dagster.operations.topics import Topic
 from playgraph_dagster.sources import aws
 from playgraph_dagster.sources.sqs import Queue, Queues
@@ -20,11 +19,13 @@ from playgraph_dagster.sources.sqs import Queue, Queues
 @dataclass
 class Delivery:
     topics: list[Topic]
-    """Those that the queue's policy lets send to it."""
+    """Those that the queue's policy names."""
     faults: dict[str, str] = field(default_factory=dict)
     """Each with its cure."""
+    risks: dict[str, str] = field(default_factory=dict)
+    """What drops only those events that a publisher may or may not send, each with its cure."""
     unknown: list[str] = field(default_factory=list)
-    """What the role may not read. The topic or key may well belong to another team."""
+    """What cannot be judged. A topic or key that the role may not read may be another team's."""
 
     @contextmanager
     def where_allowed(self) -> Iterator[None]:
@@ -36,14 +37,13 @@ class Delivery:
 
 def examine(queues: Queues) -> Delivery:
     main = queues.main.attributes("All")
-    found = Delivery(list(dict.fromkeys(_topics(json.loads(main.get("Policy") or "{}")))))
+    found = Delivery(list(dict.fromkeys(_topics(main.get("Policy")))))
     if not main.get("Policy"):
         return found
     dead = queues.dead_letters.attributes("All")
     for topic in found.topics:
         with found.where_allowed(), aws.translated_errors(f"The topic {topic.name}"):
-            for fault, cure in _faults_of(topic, main["QueueArn"], dead["QueueArn"]):
-                found.faults[fault] = cure
+            _examine_topic(found, topic, main, dead["QueueArn"])
     for queue, attributes in ((queues.main, main), (queues.dead_letters, dead)):
         with found.where_allowed():
             key = attributes.get("KmsMasterKeyId")
@@ -52,37 +52,50 @@ def examine(queues: Queues) -> Delivery:
     return found
 
 
-def _faults_of(topic: Topic, queue_arn: str, dlq_arn: str) -> Iterator[tuple[str, str]]:
-    sns = aws.client("sns", topic.region)
+def _examine_topic(found: Delivery, topic: Topic, queue: dict[str, str], dlq_arn: str) -> None:
+    sns, queue_arn = aws.client("sns", topic.region), queue["QueueArn"]
     _, _, _, region, _, name = queue_arn.split(":")
     provision = (
         f"Run `playgraph provision --topic-arn {shlex.quote(topic.arn)} "
         f"--name {shlex.quote(name)} --region {shlex.quote(region)}`."
     )
+    if not policies.admits(queue["Policy"], "sns", "sqs:SendMessage", topic.arn):
+        found.faults[f"The policy of {name} does not let {topic.name} send."] = (
+            f"{provision} Remove any statement that denies it."
+        )
     pages = sns.get_paginator("list_subscriptions_by_topic").paginate(TopicArn=topic.arn)
-    ours = (found for found in pages.search("Subscriptions[]") if found["Endpoint"] == queue_arn)
-    arn = next((found["SubscriptionArn"] for found in ours), "Deleted")
+    ours = (entry for entry in pages.search("Subscriptions[]") if entry["Endpoint"] == queue_arn)
+    arn = next((entry["SubscriptionArn"] for entry in ours), "Deleted")
     if arn == "Deleted":
-        yield (
-            f"{name} is not subscribed to {topic.name}.",
-            f"{provision} If that topic is retired, remove it from the queue's policy.",
+        found.faults[f"{name} is not subscribed to {topic.name}."] = (
+            f"{provision} If that topic is retired, remove it from the queue's policy."
         )
         return
     if not arn.startswith("arn:"):
-        yield (
-            f"The subscription to {topic.name} is not confirmed.",
-            "Open the SubscribeURL of the confirmation message, which `playgraph dlq list` shows.",
+        found.faults[f"The subscription to {topic.name} is not confirmed."] = (
+            "Open the SubscribeURL of the confirmation message, which `playgraph dlq list` shows."
         )
         return
     attributes = sns.get_subscription_attributes(SubscriptionArn=arn)["Attributes"]
-    if types := _left_out(json.loads(attributes.get("FilterPolicy") or "{}")):
-        yield f"The filter on {topic.name} drops {', '.join(types)}.", provision
+    _examine_filter(found, f"The filter on {topic.name}", EventFilter.of(attributes), provision)
     target = json.loads(attributes.get("RedrivePolicy") or "{}").get("deadLetterTargetArn", dlq_arn)
     if target != dlq_arn and (count := (undelivered := _queue_at(target)).depth().total):
-        yield (
-            f"{count:,} events that SNS could not deliver wait in {undelivered.name}.",
-            f"Run `PLAYGRAPH_DLQ_URL={shlex.quote(undelivered.url)} playgraph dlq redrive`.",
+        found.faults[f"{count:,} events that SNS could not deliver wait in {undelivered.name}."] = (
+            f"Run `PLAYGRAPH_DLQ_URL={shlex.quote(undelivered.url)} playgraph dlq redrive`."
         )
+
+
+def _examine_filter(found: Delivery, title: str, current: EventFilter, provision: str) -> None:
+    mended = current.mended(by_attribute=False)
+    is_beyond_us = mended.dropped_types() or mended.needs_type_key()
+    cure = "Take the event's type out of the filter's `$or`." if is_beyond_us else provision
+    if types := current.dropped_types():
+        found.faults[f"{title} drops {', '.join(types)}."] = cure
+    elif current.needs_type_key():
+        place = "in its body" if current.is_on_body else "attribute"
+        found.risks[f"{title} can drop an event without the {current.type_key} {place}."] = cure
+    if keys := current.other_keys():
+        found.unknown.append(f"{title} also needs {', '.join(keys)} to match in every event.")
 
 
 def _queue_at(arn: str) -> Queue:
@@ -92,18 +105,10 @@ def _queue_at(arn: str) -> Queue:
         return Queue(sqs.get_queue_url(QueueName=name, QueueOwnerAWSAccountId=account)["QueueUrl"])
 
 
-def _topics(policy: dict[str, Any]) -> Iterator[Topic]:
-    for statement in always_iterable(policy.get("Statement"), dict):
+def _topics(policy: str | None) -> Iterator[Topic]:
+    for statement in policies.statements(policy):
         for condition in statement.get("Condition", {}).values():
             named = (arns for key, arns in condition.items() if key.lower() == "aws:sourcearn")
             for arn in always_iterable(next(named, None)):
                 with suppress(PlayGraphError):  # Another service's, or a pattern.
                     yield Topic.parse(arn, "")
-
-
-def _left_out(filter_policy: dict[str, Any]) -> list[str]:
-    """Only a plain list of values is judged, and no rule such as a prefix."""
-    ((name, ours),) = EVENT_FILTER.items()
-    allowed = next((v for key, v in filter_policy.items() if key.lower() == name.lower()), ours)
-    is_plain = all(isinstance(value, str) for value in allowed)
-    return [kind for kind in ours if is_plain and kind not in allowed]

@@ -21,7 +21,7 @@ _SEE_NEO4J = "Look at Neo4j's CPU, page cache and locks. docs/operations.md says
 
 EVENTS_CAN_ARRIVE = LimitCheck(
     "events_can_arrive",
-    "The queue is subscribed to its topics, and no filter or KMS key shuts an event out.",
+    "The queue is subscribed to its topics, and no filter, policy or KMS key shuts an event out.",
     "`playgraph doctor` gives the steps. Then backfill the days on which events were lost.",
     figure="delivery_faults",
     limit_in=lambda limits: 0,
@@ -155,14 +155,17 @@ def measure(
             )
             # A queue on AWS should have a feed. A local one has only once a message has come.
             if recent and limits.max_quiet_seconds and (depth.total or queue.is_on_aws):
-                figures[readings.QUIET] = 0 if depth.total else readings.quiet_seconds(past) or 0
+                is_unread = depth.total and not past.stream_moved_since_earlier
+                figures[readings.QUIET] = 0 if is_unread else readings.quiet_seconds(past) or 0
         if limits.max_quiet_seconds and (quiet := readings.quiet_seconds(past)) is not None:
             figures.setdefault(readings.QUIET, quiet)
     # A queue that is away has turned its own checks red, and is not waited for again.
     if {"queue_depth", "dead_letters"} <= figures.keys():
         with reading(EVENTS_CAN_ARRIVE.figure):
             found = delivery.examine(connections.queues())
-            causes[EVENTS_CAN_ARRIVE.figure] = " ".join([*found.faults, *found.unknown])
+            causes[EVENTS_CAN_ARRIVE.figure] = " ".join(
+                [*found.faults, *found.risks, *found.unknown]
+            )
             if found.faults or (found.topics and not found.unknown):
                 figures[EVENTS_CAN_ARRIVE.figure] = len(found.faults)
     if connections.has_queues(PurchaseQueueSettings):

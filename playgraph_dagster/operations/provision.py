@@ -1,4 +1,4 @@
-"""Brings AWS in line with a plan. It changes only what differs, and removes nothing."""
+"""Brings AWS in line with a plan. It changes only what differs, and deletes no resource."""
 
 import json
 import time
@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from playgraph_dagster.errors import PlayGraphError
+from playgraph_dagster.operations.event_filter import EventFilter
 from playgraph_dagster.operations.provision_plan import Parameters, Plan
 from playgraph_dagster.sources import aws
 
@@ -48,9 +49,7 @@ def apply(plan: Plan) -> Provisioned:
             change = _configure_queue(sqs, urls[name], answer["Attributes"], plan.queues()[name])
         changes[f"queue {name}"] = "created" if name in new else change
     with aws.translated_errors(f"The topic {plan.topic.name}"):
-        changes[f"subscription to {plan.topic.name}"] = _subscribe(
-            sns, subscriptions, plan.subscription()
-        )
+        changes[f"subscription to {plan.topic.name}"] = _subscribe(sns, subscriptions, plan)
     with aws.translated_errors("CloudWatch"):
         for alarm in plan.alarms():
             changes[f"alarm {alarm['AlarmName']}"] = _put_alarm(cloudwatch, alarm)
@@ -84,7 +83,8 @@ def _merged(existing: Parameters, ours: Parameters) -> Parameters:
     return {**ours, **existing, "Statement": [*others, statement]}
 
 
-def _subscribe(sns: Any, subscriptions: list[Parameters], wanted: Parameters) -> Effect:
+def _subscribe(sns: Any, subscriptions: list[Parameters], plan: Plan) -> Effect:
+    wanted = plan.subscription()
     arn = next(
         (s["SubscriptionArn"] for s in subscriptions if s["Endpoint"] == wanted["Endpoint"]), None
     )
@@ -97,9 +97,9 @@ def _subscribe(sns: Any, subscriptions: list[Parameters], wanted: Parameters) ->
             "Open the SubscribeURL of the confirmation message in the queue, then run this again."
         )
     current = sns.get_subscription_attributes(SubscriptionArn=arn)["Attributes"]
-    different = _differences(current, wanted["Attributes"])
-    if current.get("FilterPolicyScope") == "MessageBody":
-        different["FilterPolicyScope"] = "MessageAttributes"
+    different = _differences(current, {"RedrivePolicy": wanted["Attributes"]["RedrivePolicy"]})
+    if (mended := (found := EventFilter.of(current)).mended(plan.filters_by_attribute)) != found:
+        different["FilterPolicy"] = json.dumps(mended.policy)  # An empty one removes the filter.
     for name, value in different.items():
         sns.set_subscription_attributes(
             SubscriptionArn=arn, AttributeName=name, AttributeValue=value

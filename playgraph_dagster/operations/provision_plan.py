@@ -1,19 +1,22 @@
 """What the stream needs on AWS, as the parameters of AWS's own API. Nothing here makes a call."""
 
 import hashlib
+import math
 import re
 from dataclasses import dataclass
 from typing import Any
 
 from playgraph_dagster.errors import PlayGraphError
+from playgraph_dagster.operations.event_filter import EventFilter
 from playgraph_dagster.operations.topics import Topic
 
 RETENTION_SECONDS = 14 * 24 * 3600  # The most that SQS allows.
 # We set bad messages aside ourselves, so SQS's own limit would mostly catch an outage's victims.
 RECEIVE_LIMIT = 1_000
-EVENT_FILTER = {"EventType": ["POINTS_AWARDED", "APP_INSTALL", "POINTS_REVERSED"]}
 # Full loads are asked for by the thousand, and may rightly wait for hours.
 _PURCHASE_AGE_SECONDS = 24 * 3600
+_FEWEST_PERIODS = 3
+_MOST_PERIODS = 7 * 24  # An alarm looks back a week at most.
 
 Parameters = dict[str, Any]
 
@@ -28,6 +31,7 @@ class Plan:
     alert_topic: Topic | None = None
     purchase_queues: tuple[str, str] | None = None
     """The names of the purchase queue and its dead-letter queue."""
+    filters_by_attribute: bool = False
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[A-Za-z0-9_-]{1,76}", self.queue_name):
@@ -84,6 +88,7 @@ class Plan:
         return queues
 
     def subscription(self) -> Parameters:
+        policy = EventFilter({}).mended(self.filters_by_attribute).policy
         # Delivery keeps SNS's envelope, which has the publish time. Raw delivery would also
         # discard any event with more than ten attributes.
         return {
@@ -91,7 +96,7 @@ class Plan:
             "Protocol": "sqs",
             "Endpoint": self.queue_arn(self.queue_name),
             "Attributes": {
-                "FilterPolicy": EVENT_FILTER,
+                **({"FilterPolicy": policy} if policy else {}),
                 "RedrivePolicy": {"deadLetterTargetArn": self.queue_arn(self.undelivered_name)},
             },
         }
@@ -140,34 +145,60 @@ class Plan:
             self._alarm(
                 f"{queue}-oldest-message",
                 f"{what} are waiting too long. Run `playgraph status` and `playgraph doctor`.",
-                queue,
-                "ApproximateAgeOfOldestMessage",
-                max_age_seconds,
+                _above(queue, "ApproximateAgeOfOldestMessage", max_age_seconds),
+            ),
+            self._alarm(
+                f"{queue}-stalled",
+                f"{what} wait, and none gets done. Run `playgraph status` and `playgraph doctor`.",
+                _stalled(queue, max_age_seconds),
             ),
             self._alarm(
                 f"{queue}-dead-letters",
                 f"{what} were set aside, and expire in 14 days. Run {listing}.",
-                dlq,
-                "ApproximateNumberOfMessagesVisible",
-                0,
+                _above(dlq, "ApproximateNumberOfMessagesVisible", 0),
             ),
         ]
 
-    def _alarm(self, name: str, advice: str, queue: str, metric: str, limit: int) -> Parameters:
+    def _alarm(self, name: str, advice: str, condition: Parameters) -> Parameters:
         actions = [self.alert_topic.arn] if self.alert_topic else []
         return {
             "AlarmName": name,
             "AlarmDescription": advice,
-            "Namespace": "AWS/SQS",
-            "MetricName": metric,
-            "Dimensions": [{"Name": "QueueName", "Value": queue}],
-            "Statistic": "Maximum",
-            "Period": 60,
-            "EvaluationPeriods": 3,
+            **condition,
             "ComparisonOperator": "GreaterThanThreshold",
-            "Threshold": limit,
             # SQS stops reporting on a queue that has been empty for six hours.
             "TreatMissingData": "notBreaching",
             "AlarmActions": actions,
             "OKActions": actions,
         }
+
+
+def _above(queue: str, metric: str, limit: int) -> Parameters:
+    timing = {"Statistic": "Maximum", "Period": 60, "EvaluationPeriods": _FEWEST_PERIODS}
+    return {**_metric(queue, metric), **timing, "Threshold": limit}
+
+
+def _stalled(queue: str, seconds: int) -> Parameters:
+    """SQS leaves a message out of the oldest one's age once it has been received three times."""
+    period = 60 if seconds <= 3600 else 3600
+    periods = min(max(math.ceil(seconds / period), _FEWEST_PERIODS), _MOST_PERIODS)
+    inputs = [
+        {
+            "Id": name,
+            "MetricStat": {"Metric": _metric(queue, metric), "Period": period, "Stat": statistic},
+            "ReturnData": False,
+        }
+        for name, metric, statistic in (
+            ("waiting", "ApproximateNumberOfMessagesVisible", "Maximum"),
+            ("hidden", "ApproximateNumberOfMessagesNotVisible", "Maximum"),
+            ("deleted", "NumberOfMessagesDeleted", "Sum"),
+        )
+    ]
+    stalled = {"Id": "stalled", "Expression": "IF(FILL(deleted, 0) == 0, waiting + hidden, 0)"}
+    metrics = [*inputs, {**stalled, "ReturnData": True}]
+    return {"Metrics": metrics, "EvaluationPeriods": periods, "Threshold": 0}
+
+
+def _metric(queue: str, name: str) -> Parameters:
+    dimensions = [{"Name": "QueueName", "Value": queue}]
+    return {"Namespace": "AWS/SQS", "MetricName": name, "Dimensions": dimensions}

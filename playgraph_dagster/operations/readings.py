@@ -45,7 +45,8 @@ class RecentRuns:
 def oldest_message_seconds(queue: Queue, waiting: int, recent: RecentRuns, now: datetime) -> int:
     """SQS tells the age only to CloudWatch, minutes late, and the local queue tells nobody.
 
-    But messages that waited at the previous reading, with no batch since, are at least that old.
+    Nor does it count a message that was received three times, as all are while runs keep failing.
+    But messages that were there at the previous reading, with no batch since, are at least so old.
     """
     stalled = (_stalled_seconds(recent) or 0) if waiting else 0
     if not waiting or not queue.is_on_aws:
@@ -62,12 +63,13 @@ def oldest_message_seconds(queue: Queue, waiting: int, recent: RecentRuns, now: 
         )["Datapoints"]
     if not points:
         return stalled
-    return int(max(points, key=lambda point: point["Timestamp"])["Maximum"])
+    return max(stalled, int(max(points, key=lambda point: point["Timestamp"])["Maximum"]))
 
 
 def _stalled_seconds(recent: RecentRuns) -> int | None:
     earlier = recent.earlier
-    if recent.stream_moved_since_earlier or not (earlier.get("queue_depth") or _STALLED in earlier):
+    had_messages = earlier.get("queue_depth") or earlier.get("in_flight") or _STALLED in earlier
+    if recent.stream_moved_since_earlier or not had_messages:
         return None
     before = earlier.get("oldest_message_seconds", earlier.get(_STALLED, 0))
     return before + round(recent.seconds_since_earlier)
@@ -75,7 +77,9 @@ def _stalled_seconds(recent: RecentRuns) -> int | None:
 
 def quiet_seconds(recent: RecentRuns) -> int | None:
     """Readings hand it on, because housekeeping removes the stream's old runs."""
-    if recent.stream_moved_since_earlier or any(r.get("received") for r in recent.stream_reports):
+    # The topic's other events arrive too, and are ignored.
+    ours = [r["received"] - r.get("ignored", 0) for r in recent.stream_reports if r.get("received")]
+    if any(ours) if ours else recent.stream_moved_since_earlier:
         return 0
     if QUIET in recent.earlier:
         return recent.earlier[QUIET] + round(recent.seconds_since_earlier)

@@ -5,7 +5,7 @@ from functools import partial
 
 from playgraph_dagster.checks.check import Check, Verdict
 from playgraph_dagster.errors import PlayGraphError
-from playgraph_dagster.operations import delivery, encryption, readings
+from playgraph_dagster.operations import delivery, encryption, policies, readings
 from playgraph_dagster.operations.connections import Connections
 from playgraph_dagster.operations.health import FEED_IS_ALIVE
 from playgraph_dagster.operations.probes.verdicts import Probe, not_set, ok, seen
@@ -51,8 +51,10 @@ def _subscription(connections: Connections) -> Check:
     if found.faults:
         cures = " ".join(dict.fromkeys(found.faults.values()))
         return seen(Verdict.FAILED, " ".join(found.faults), cures)
-    if found.unknown:
-        return seen(Verdict.WARNING, f"Not all could be checked. {' '.join(found.unknown)}")
+    if found.risks or found.unknown:
+        unknown = ["Not all could be checked.", *found.unknown] if found.unknown else []
+        cures = " ".join(dict.fromkeys(found.risks.values()))
+        return seen(Verdict.WARNING, " ".join([*found.risks, *unknown]), cures)
     if found.topics:
         return ok(
             f"Every event type of ours can arrive from {', '.join(t.name for t in found.topics)}."
@@ -88,7 +90,13 @@ def _alert_topic(connections: Connections) -> Check:
         return not_set(AlertSettings.variable("alert_topic_arn"))
     with aws.translated_errors(f"The alert topic {topic.name}"):
         answer = aws.client("sns", topic.region).get_topic_attributes(TopicArn=topic.arn)
-    key = answer["Attributes"].get("KmsMasterKeyId")
+    policy, key = (answer["Attributes"].get(name) for name in ("Policy", "KmsMasterKeyId"))
+    if not policies.admits(policy, "cloudwatch", "sns:Publish", _an_alarm_of_ours(connections)):
+        return seen(
+            Verdict.FAILED,
+            f"No alarm can reach {topic.name}: its access policy does not admit CloudWatch.",
+            "In that policy, allow cloudwatch.amazonaws.com sns:Publish for the queues' alarms.",
+        )
     try:
         if why := encryption.why_shut_out("cloudwatch", key, topic.region):
             detail = f"No alarm can reach {topic.name}: {why}."
@@ -100,6 +108,17 @@ def _alert_topic(connections: Connections) -> Check:
             Verdict.WARNING, f"Nobody hears {topic.name}.", "Subscribe to it, and confirm that."
         )
     return ok(f"{topic.name} answers. Confirmed subscriptions: {listeners}.")
+
+
+def _an_alarm_of_ours(connections: Connections) -> str | None:
+    try:
+        if not (queue := connections.queues().main).is_on_aws:
+            return None
+        arn = queue.attributes("QueueArn")["QueueArn"]
+    except PlayGraphError:  # The queue's own probe reports that.
+        return None
+    _, partition, _, region, account, name = arn.split(":")
+    return f"arn:{partition}:cloudwatch:{region}:{account}:alarm:{name}-oldest-message"
 
 
 def _purchase_queues(connections: Connections) -> Check:

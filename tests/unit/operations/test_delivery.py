@@ -2,6 +2,7 @@
 
 import json
 import os
+from datetime import timedelta
 
 import pytest
 from botocore.client import BaseClient
@@ -11,6 +12,7 @@ from playgraph_dagster.cli.connections import LocalUnlessSet
 from playgraph_dagster.clock import utc_now
 from playgraph_dagster.operations import doctor, health, provision
 from playgraph_dagster.operations.readings import RecentRuns
+from playgraph_dagster.sources.messages import Message
 from playgraph_dagster.sources.sqs import Queue
 from tests.support.aws import client_error
 
@@ -131,6 +133,108 @@ def test_the_alert_topics_key_must_admit_cloudwatch(aws):
 
     assert examined("managed", "alias/aws/sns").startswith("No alarm can reach managed")
     assert "Nobody hears" in examined("ours", key_for(aws, "cloudwatch.amazonaws.com"))
+
+
+def set_filter(aws, scope, policy):
+    sns = aws.client("sns")
+    [subscription] = sns.list_subscriptions()["Subscriptions"]
+    for name, value in (("FilterPolicyScope", scope), ("FilterPolicy", json.dumps(policy))):
+        sns.set_subscription_attributes(
+            SubscriptionArn=subscription["SubscriptionArn"],
+            AttributeName=name,
+            AttributeValue=value,
+        )
+
+
+def test_a_filter_is_judged_as_sns_applies_it_and_mended_in_its_own_scope(aws, cli, topic):
+    ours = ["POINTS_AWARDED", "APP_INSTALL", "POINTS_REVERSED"]
+    points = [{"prefix": "POINTS_"}]
+    for scope, policy, before, words, after in [
+        ("MessageAttributes", {"eventType": ours}, "failed", "drops POINTS_AWARDED", "passed"),
+        ("MessageAttributes", {"EventType": points}, "failed", "drops APP_INSTALL.", "passed"),
+        ("MessageAttributes", {"EventType": ours}, "warning", "without the EventType", "passed"),
+        ("MessageAttributes", {"env": ["prod"]}, "warning", "env", "warning"),
+        ("MessageBody", {"EventType": ours}, "failed", "drops POINTS_AWARDED", "passed"),
+        ("MessageBody", {"eventType": [{"anything-but": "SURVEY"}]}, "warning", "body", "passed"),
+        ("MessageBody", {"eventType": [*ours, {"exists": False}]}, "passed", "", "passed"),
+    ]:
+        set_filter(aws, scope, policy)
+        found = doctor.examine(LocalUnlessSet(), "subscription")
+        assert (found.verdict, words in found.detail) == (before, True), policy
+
+        cli("provision", "--topic-arn", topic, "--no-purchases")
+
+        assert doctor.examine(LocalUnlessSet(), "subscription").verdict == after, policy
+        [made] = (sns := aws.client("sns")).list_subscriptions()["Subscriptions"]
+        kept = sns.get_subscription_attributes(SubscriptionArn=made["SubscriptionArn"])
+        assert kept["Attributes"].get("FilterPolicyScope", "MessageAttributes") == scope
+
+
+def test_a_queue_whose_policy_names_the_topic_must_also_let_it_send(aws, topic):
+    url = os.environ["PLAYGRAPH_QUEUE_URL"]
+    policy = Queue(url).attributes("Policy")["Policy"].replace("SendMessage", "ReceiveMessage")
+    aws.client("sqs").set_queue_attributes(QueueUrl=url, Attributes={"Policy": policy})
+
+    assert all(not found.passed and "does not let play send" in found.detail for found in both())
+
+
+def test_the_alert_topics_policy_must_admit_cloudwatch(aws, topic):
+    sns = aws.client("sns")
+    os.environ["PLAYGRAPH_ALERT_TOPIC_ARN"] = arn = sns.create_topic(Name="alerts")["TopicArn"]
+    assert "Nobody hears" in doctor.examine(LocalUnlessSet(), "alert topic").detail
+    allow = {
+        "Effect": "Allow",
+        "Principal": {"Service": "cloudwatch.amazonaws.com"},
+        "Action": "SNS:Publish",
+    }
+
+    def only_if(operator, key, value):
+        return allow | {"Principal": "*", "Condition": {operator: {key: value}}}
+
+    for statements, is_admitted in [
+        ([allow], True),
+        ([only_if("ArnLike", "aws:SourceArn", "arn:aws:cloudwatch:*:alarm:playgraph-*")], True),
+        ([allow, only_if("Bool", "aws:SecureTransport", "false") | {"Effect": "Deny"}], True),
+        ([allow | {"Principal": {"AWS": "arn:aws:iam::123456789012:root"}}], False),
+        ([allow | {"Action": "sns:Subscribe"}], False),
+        ([allow, allow | {"Effect": "Deny"}], False),
+        ([only_if("ArnLike", "aws:SourceArn", "arn:aws:s3:::*")], False),
+        ([only_if("StringEquals", "AWS:SourceOwner", "999999999999")], False),
+        ([only_if("StringEquals", "aws:PrincipalOrgID", "o-123")], False),
+    ]:
+        policy = json.dumps({"Statement": statements})
+        sns.set_topic_attributes(TopicArn=arn, AttributeName="Policy", AttributeValue=policy)
+        found = doctor.examine(LocalUnlessSet(), "alert topic")
+        assert found.detail.startswith("No alarm can reach") != is_admitted, statements
+
+
+def test_messages_age_while_runs_keep_failing_whatever_cloudwatch_says(aws, topic):
+    queue = Queue(os.environ["PLAYGRAPH_QUEUE_URL"])
+    queue.send([Message("received again and again")])
+    queue.receive(1, 5, HOUR)
+    point = {
+        "MetricName": "ApproximateAgeOfOldestMessage",
+        "Dimensions": [{"Name": "QueueName", "Value": queue.name}],
+        "Timestamp": utc_now() - timedelta(minutes=2),
+        "Value": 0,
+    }
+    aws.client("cloudwatch").put_metric_data(Namespace="AWS/SQS", MetricData=[point])
+
+    figures, verdicts = {}, []
+    for moved in (False, False, False, True):
+        checks, figures = read_health(RecentRuns((), 0, figures, 200, moved))
+        verdicts.append(checks["messages_are_fresh"].passed)
+
+    assert verdicts == [True, True, False, True]
+
+
+def test_a_topics_other_events_do_not_keep_the_feed_alive(topic):
+    Queue(os.environ["PLAYGRAPH_QUEUE_URL"]).send([Message("a survey")])
+
+    for ignored, is_alive in ((3, False), (2, True)):
+        report = {"received": 3, "ignored": ignored, "write_ms": 1}
+        recent = RecentRuns([report], 0, {"quiet_seconds": 6 * HOUR}, 300, True)
+        assert read_health(recent)[0]["feed_is_alive"].passed == is_alive
 
 
 def test_a_feed_that_never_starts_or_goes_quiet_turns_red_and_an_event_ends_that(

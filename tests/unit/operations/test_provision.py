@@ -29,8 +29,18 @@ def subscription(aws):
     return sns.get_subscription_attributes(SubscriptionArn=found["SubscriptionArn"])["Attributes"]
 
 
-def test_play_events_reach_the_queue_and_the_filter_drops_the_rest(aws, provision):
+def test_no_event_is_filtered_out_by_default(aws, provision):
     queue = Queue(provision()["queue_url"])
+
+    aws.client("sns").publish(TopicArn=TOPIC, Message="without attributes")
+
+    assert len(drain(queue)) == 1
+    # Unlike moto, SNS lets no filter on attributes match a message that has none.
+    assert not subscription(aws).get("FilterPolicy")
+
+
+def test_the_filter_on_request_drops_other_types(aws, provision):
+    queue = Queue(provision("--filter-by-attribute")["queue_url"])
 
     for kind in ("POINTS_AWARDED", "SURVEY_DONE", "APP_INSTALL", "POINTS_REVERSED"):
         aws.client("sns").publish(
@@ -81,7 +91,9 @@ def test_repeating_changes_nothing_and_keeps_the_alarms_ringing(aws, provision):
     assert set(provision()["changes"].values()) == {"unchanged"}
 
     alarms = aws.client("cloudwatch").describe_alarms()["MetricAlarms"]
-    assert {(a["MetricName"], a["Dimensions"][0]["Value"], *a["AlarmActions"]) for a in alarms} == {
+    assert all(alarm["AlarmActions"] == [alerts] for alarm in alarms)
+    plain = [alarm for alarm in alarms if alarm.get("MetricName")]
+    assert {(a["MetricName"], a["Dimensions"][0]["Value"], *a["AlarmActions"]) for a in plain} == {
         ("ApproximateAgeOfOldestMessage", "playgraph-events", alerts),
         ("ApproximateNumberOfMessagesVisible", "playgraph-events-dlq", alerts),
         ("ApproximateAgeOfOldestMessage", "playgraph-events-purchases", alerts),
@@ -157,7 +169,7 @@ def test_an_existing_setup_is_mended_and_other_peoples_statements_stay(aws, prov
     assert len(statements) == 2
     assert theirs in statements
     assert done["changes"]["subscription to play"] == "updated"
-    assert "APP_INSTALL" in subscription(aws)["FilterPolicy"]
+    assert DLQ_ARN in subscription(aws)["RedrivePolicy"]
 
 
 def test_a_mistyped_topic_leaves_nothing_behind(aws, cli):
@@ -174,9 +186,23 @@ def test_print_makes_no_call(cli, monkeypatch):
     printed = cli("provision", "--topic-arn", TOPIC, "--print", "--account", "999999999999").json
 
     assert printed["Subscription"]["Endpoint"].endswith(":999999999999:playgraph-events")
-    assert printed["Subscription"]["Attributes"]["FilterPolicy"] == {
-        "EventType": ["POINTS_AWARDED", "APP_INSTALL", "POINTS_REVERSED"]
+    assert "FilterPolicy" not in printed["Subscription"]["Attributes"]
+
+
+@pytest.mark.parametrize(("queue", "seconds"), [("events", 300), ("events-purchases", 86_400)])
+def test_an_alarm_sees_messages_that_are_received_and_never_deleted(cli, queue, seconds):
+    alarms = cli("provision", "--topic-arn", TOPIC, "--print", "--name", "events").json["Alarms"]
+
+    [alarm] = (alarm for alarm in alarms if alarm["AlarmName"] == f"{queue}-stalled")
+
+    stats = [query["MetricStat"] for query in alarm["Metrics"] if "MetricStat" in query]
+    assert {stat["Metric"]["MetricName"] for stat in stats} == {
+        "ApproximateNumberOfMessagesVisible",
+        "ApproximateNumberOfMessagesNotVisible",
+        "NumberOfMessagesDeleted",
     }
+    assert {stat["Metric"]["Dimensions"][0]["Value"] for stat in stats} == {queue}
+    assert {stat["Period"] * alarm["EvaluationPeriods"] for stat in stats} == {seconds}
 
 
 @pytest.mark.parametrize(
