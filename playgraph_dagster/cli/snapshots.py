@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,7 +15,7 @@ from playgraph_dagster.clock import utc_now
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.graph.reading import LIMIT
 from playgraph_dagster.insights.audiences import definitions
-from playgraph_dagster.insights.settings import AudienceSettings, ExclusionSettings
+from playgraph_dagster.insights.settings import AudienceSettings, ExclusionSettings, SqlSettings
 from playgraph_dagster.records.layout import open_records
 from playgraph_dagster.records.settings import RecordsSettings
 from playgraph_dagster.storage.store import file_in_store
@@ -26,20 +25,31 @@ if TYPE_CHECKING:
 
 _ROWS_SHOWN = 10
 
+_Timeout = Annotated[
+    float | None,
+    typer.Option(
+        min=0.001,
+        max=86_400,
+        help="Seconds until the statement is stopped.",
+        show_default="PLAYGRAPH_SQL_TIMEOUT_SECONDS, or 300",
+    ),
+]
+
 
 @contextmanager
 def _newest(out: str | None) -> Iterator["OpenSnapshot"]:
-    from playgraph_dagster.corrections import erased
+    from playgraph_dagster.operations import opening
     from playgraph_dagster.snapshots import asking
 
     settings = RecordsSettings.load()
     outputs = open_records(settings.location() if out is None else out)
-    snapshot, warn = asking.newest(outputs, utc_now()), partial(say, style="yellow")
-    with LocalUnlessSet() as connections:
-        digests = erased.digests(snapshot, connections.journal, lambda: connections.graph, warn)
-        with asking.open_snapshot(outputs, snapshot, settings.records_memory_mb, digests) as opened:
-            say(opened.age(utc_now()))
-            yield opened
+    snapshot = asking.newest(outputs, utc_now())
+    with (
+        LocalUnlessSet() as connections,
+        opening.without_erased(connections, outputs, snapshot) as opened,
+    ):
+        say(opened.age(utc_now()))
+        yield opened
 
 
 @app.command()
@@ -50,6 +60,7 @@ def sql(
         int | None,
         typer.Option(min=1, help="The most rows.", show_default=f"{LIMIT} in a table, else all"),
     ] = None,
+    timeout: _Timeout = None,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
@@ -62,7 +73,7 @@ def sql(
     if as_json and as_csv:
         raise typer.BadParameter("Choose one of --json and --csv.")
     with _newest(out) as opened:
-        batches = opened.batches(query)
+        batches = opened.batches(query, timeout or SqlSettings.load().sql_timeout_seconds)
         names = _distinct(next(batches).schema.names)
         rows = chain.from_iterable(map(plain_rows, batches))
         if as_json or as_csv:
@@ -90,6 +101,7 @@ def audience(
         str | None, flag("--save", "The whole list, to a .csv or .parquet file, here or in S3.")
     ] = None,
     out: Out = None,
+    timeout: _Timeout = None,
     as_json: AsJson = False,
 ) -> None:
     """A complete list of users for a campaign, with the columns that explain why."""
@@ -108,8 +120,10 @@ def audience(
     if save is not None and save.rpartition(".")[2].lower() not in building.FORMATS:
         raise PlayGraphError(f"--save {save} must end in .csv or .parquet.")
     excluded = ExclusionSettings.load().excluded_categories
+    wanted = definitions.find(name, folder)
+    timeout = timeout or wanted.time_limit(SqlSettings.load().sql_timeout_seconds)
     request = building.AudienceRequest(
-        definitions.find(name, folder), _by_key(params or []), excluded, holdout, exclude
+        wanted, _by_key(params or []), excluded, holdout, exclude, timeout
     )
     with _newest(out) as opened:
         built = building.build(opened, request)

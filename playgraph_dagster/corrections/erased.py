@@ -1,7 +1,9 @@
 """Everybody who has been erased, for a reader of a snapshot that may be from before."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from typing import Protocol
 
+from playgraph_dagster.corrections import safekeeping
 from playgraph_dagster.corrections.journal import Journal
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.graph import erasures
@@ -12,18 +14,25 @@ from playgraph_dagster.snapshots.marker import Snapshot
 _PAGE = 20_000
 
 
-def digests(
-    snapshot: Snapshot, journal: Journal, connect: Callable[[], Graph], warn: Callable[[str], None]
-) -> Iterator[str]:
-    """From the journal and from the graph, since this machine may know of only one of them."""
-    for entry in journal.entries():
-        yield from journal.digests(entry) if entry.kind == "erase" else ()
+class _Witnesses(Protocol):
+    @property
+    def graph(self) -> Graph: ...
+
+    @property
+    def journal(self) -> Journal: ...
+
+
+def digests(snapshot: Snapshot, connections: _Witnesses) -> Iterator[str]:
+    """It needs both: the journal learns of an erasure first, and only the graph vouches for it."""
     try:
-        if erasures.count(graph := connect()) != snapshot.erased_users:
+        graph = connections.graph
+        yield from safekeeping.erased_digests(connections.journal)
+        if erasures.count(graph) != snapshot.erased_users:
             for page in id_pages(graph, "erasure/page", _PAGE):
                 yield from page
     except PlayGraphError as error:
-        warn(
-            "The graph could not be asked who has been erased since the snapshot, so only those "
-            f"in the journal in {journal.store.location} are left out. {error}"
-        )
+        raise PlayGraphError(
+            f"{error}\nThe snapshot was not opened, because it may hold users who have been erased "
+            "since, and only the graph and its journal know who. Set NEO4J_URI, NEO4J_PASSWORD and "
+            "PLAYGRAPH_STAGING_URL as Dagster has them. Read access is enough."
+        ) from error

@@ -11,7 +11,6 @@ from typing import Any
 from playgraph_dagster.graph.client import Graph, Row
 from playgraph_dagster.graph.reading import Answer, ReadOptions, ask, ask_about_user, fetch
 from playgraph_dagster.insights import exclusions, rows
-from playgraph_dagster.insights.settings import EXCLUDED_BY_DEFAULT
 from playgraph_dagster.play.reads import find_games, unknown_game
 from playgraph_dagster.purchases.ids import category_id
 
@@ -135,23 +134,44 @@ def repurchase_candidates(
     options: ReadOptions,
     *,
     exact: bool = False,
-    excluded_categories: Sequence[str] = EXCLUDED_BY_DEFAULT,
+    excluded_categories: Sequence[str] | None = None,
 ) -> Answer[rows.RepurchaseCandidate]:
-    """Who is likely to buy what again, with their Play engagement."""
+    """Who is likely to buy what again, with their Play engagement.
+
+    It leaves out alcohol, tobacco and `excluded_categories`, or nothing if that is empty.
+    """
     sample = None if exact else _purchases_to_sample(REPEAT_PURCHASES_SAMPLED, options)
+    rule = exclusions.Exclusions(excluded_categories)
     categories = [row["name"] for row in fetch(graph, "insights/categories", options)]
-    ids = exclusions.ids_of(excluded_categories)
     # Another service's products have only their category's name.
-    names = [*excluded_categories, *(name for name in categories if category_id(name) in ids)]
-    answer = ask(
-        graph,
-        "insights/repurchase_candidates_except",
-        rows.RepurchaseCandidate,
-        options,
-        sample=sample,
-        excluded=[*ids, *(name.strip().lower() for name in names)],
-    )
-    return replace(answer, note=exclusions.warning(excluded_categories, categories))
+    excluded = [
+        spelling
+        for name in filter(rule.covers, categories)
+        for spelling in (category_id(name), name.strip().lower())
+    ]
+    if rule.unmet:  # Only then is every product worth reading.
+        labels = fetch(
+            graph, "insights/product_labels", options, no_category=[*exclusions.NO_CATEGORY]
+        )
+        for label in labels:
+            rule.covers(**label)
+        if labels:
+            rule.require_met(categories)
+    # The statement knows only categories, so it is asked for more until enough rows remain.
+    wider = options
+    while True:
+        answer = ask(
+            graph,
+            "insights/repurchase_candidates_except",
+            rows.RepurchaseCandidate,
+            wider,
+            sample=sample,
+            excluded=excluded,
+        )
+        kept = [row for row in answer.rows if not rule.covers(row.category, row.name)]
+        if len(kept) >= options.limit or not answer.is_cut:
+            return Answer(kept[: options.limit], answer.is_cut or len(kept) > options.limit)
+        wider = replace(wider, limit=wider.limit * 4)
 
 
 def profile(graph: Graph, user_id: str, options: ReadOptions) -> Answer[rows.Profile]:

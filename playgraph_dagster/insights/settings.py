@@ -9,14 +9,14 @@ from pydantic_settings import NoDecode
 
 from playgraph_dagster.settings import EnvironmentSettings
 
-EXCLUDED_BY_DEFAULT = ("Alcohol",)
+_Entry = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 class ExclusionSettings(EnvironmentSettings):
-    excluded_categories: Annotated[tuple[str, ...], NoDecode] = Field(
-        EXCLUDED_BY_DEFAULT,
-        description="The categories that are never repurchase candidates, with commas between, or "
-        "as a JSON list. `[]` leaves none out.",
+    excluded_categories: Annotated[tuple[_Entry, ...] | None, NoDecode] = Field(
+        None,
+        description="Words for what is never a repurchase candidate, besides alcohol and tobacco, "
+        "with commas between or as a JSON list. `[]` leaves out nothing, not even those two.",
     )
 
     @field_validator("excluded_categories", mode="before")
@@ -26,7 +26,22 @@ class ExclusionSettings(EnvironmentSettings):
             return given
         if given.lstrip().startswith("["):
             return json.loads(given)
-        return [name.strip() for name in given.split(",") if name.strip()]
+        return [name.strip() for name in given.split(",") if name.strip()] or None
+
+
+class SqlSettings(EnvironmentSettings):
+    sql_timeout_seconds: float = Field(
+        300,
+        gt=0,
+        le=86_400,
+        description="How long `playgraph sql`, or an audience of your own, may run.",
+    )
+    sql_spill_mb: int | None = Field(
+        None,
+        ge=1,
+        description="How much of TMPDIR `playgraph sql` or an audience may fill. The default is "
+        "4 GB plus 20 times the snapshot's size, but at most half of the free space.",
+    )
 
 
 class DailyAudience(BaseModel):

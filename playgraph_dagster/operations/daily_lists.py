@@ -3,10 +3,9 @@
 from collections.abc import Callable
 
 from playgraph_dagster.clock import utc_now
-from playgraph_dagster.corrections import erased
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.insights.audiences import withdrawing
-from playgraph_dagster.insights.settings import AudienceSettings, ExclusionSettings
+from playgraph_dagster.insights.settings import AudienceSettings, ExclusionSettings, SqlSettings
 from playgraph_dagster.operations.connections import Connections
 from playgraph_dagster.records.layout import open_records
 from playgraph_dagster.records.settings import RecordsSettings
@@ -26,17 +25,15 @@ def save_all(
 ) -> list[str]:
     """Returns what went wrong with each that could not be saved."""
     from playgraph_dagster.insights.audiences import daily
-    from playgraph_dagster.snapshots.asking import open_snapshot
+    from playgraph_dagster.operations import opening
 
     if not (wanted := AudienceSettings.load()).audiences:
         return []
-    failures, exclusions = [], ExclusionSettings.load()
-    digests = erased.digests(snapshot, connections.journal, lambda: connections.graph, say)
-    memory_mb = RecordsSettings.load().records_memory_mb
-    with open_snapshot(outputs, snapshot, memory_mb, digests) as opened:
+    failures, exclusions, limits = [], ExclusionSettings.load(), SqlSettings.load()
+    with opening.without_erased(connections, outputs, snapshot) as opened:
         for name in wanted.audiences:
             try:
-                built, files = daily.save(opened, outputs, name, wanted, exclusions)
+                built, files = daily.save(opened, outputs, name, wanted, exclusions, limits)
             except PlayGraphError as error:
                 failures.append(f"The list {name} of PLAYGRAPH_AUDIENCES was not saved: {error}")
                 continue

@@ -1,5 +1,6 @@
 """A snapshot that is open for a user's own SQL, which can read it and nothing else."""
 
+import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,14 +13,18 @@ from playgraph_dagster.clock import iso, to_ms
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.snapshots import marker
 from playgraph_dagster.snapshots.database import Database, open_database
+from playgraph_dagster.snapshots.hiding import HidingViews
 from playgraph_dagster.snapshots.marker import Snapshot
+from playgraph_dagster.snapshots.stopwatch import Stopwatch
 from playgraph_dagster.snapshots.tables import TABLES, TIME, columns
-from playgraph_dagster.snapshots.views import Views
 from playgraph_dagster.storage.store import Store
 
 VIEWS = ("plays", *(table.name for table in TABLES), "twins", "snapshot")
 
 _ROWS_IN_HAND = 20_000
+_MB = 10**6
+# Room to sort all of a snapshot, whose Parquet is far smaller than its rows.
+_LEAST_SPILL_MB, _SPILL_PER_STORED_BYTE = 4_000, 20
 # A PIVOT is several statements to DuckDB.
 _READS = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN, duckdb.StatementType.MULTI)
 
@@ -41,20 +46,31 @@ class OpenSnapshot:
             raise PlayGraphError(f"Give one SELECT statement. {self._views()}")
         return set(statements[0].named_parameters)
 
-    def batches(self, query: str, **parameters: object) -> Iterator[pa.RecordBatch]:
+    def batches(
+        self, query: str, limit_seconds: float | None = None, /, **parameters: object
+    ) -> Iterator[pa.RecordBatch]:
         """A stream. The first is empty, so that even a result without rows has its columns."""
         self.parameters_of(query)
+        connection = self.database.connection
+        watch = Stopwatch(connection, limit_seconds)
         with self._mistakes():
-            result = self.database.connection.sql(query, params=parameters)
-            reader: pa.RecordBatchReader = result.to_arrow_reader(_ROWS_IN_HAND)
+            reader: pa.RecordBatchReader = watch.run(
+                lambda: connection.sql(query, params=parameters).to_arrow_reader(_ROWS_IN_HAND)
+            )
             yield pa.RecordBatch.from_pylist([], reader.schema)
-            yield from reader
+            while (batch := watch.run(lambda: next(reader, None))) is not None:
+                yield batch
 
-    def keep(self, table: str, query: str, parameters: Mapping[str, object]) -> None:
+    def keep(
+        self, table: str, query: str, parameters: Mapping[str, object], limit_seconds: float | None
+    ) -> None:
         """Make one of our tables of its result. The parameters are bound."""
-        self.database.connection.execute(f"DROP TABLE IF EXISTS {table}")
+        connection = self.database.connection
+        connection.execute(f"DROP TABLE IF EXISTS {table}")
         with self._mistakes():
-            self.database.connection.execute(f"CREATE TABLE {table} AS\n{query}", parameters)
+            Stopwatch(connection, limit_seconds).run(
+                lambda: connection.execute(f"CREATE TABLE {table} AS\n{query}", parameters)
+            )
 
     @contextmanager
     def _mistakes(self) -> Iterator[None]:
@@ -73,18 +89,20 @@ class OpenSnapshot:
 
 @contextmanager
 def open_snapshot(
-    outputs: Store, snapshot: Snapshot, memory_mb: int, erased: Iterable[str]
+    outputs: Store,
+    snapshot: Snapshot,
+    memory_mb: int,
+    erased: Iterable[str],
+    spill_mb: int | None = None,
 ) -> Iterator[OpenSnapshot]:
     """No view has a row of a user whose digest is in `erased`."""
     with open_database(memory_mb) as database:
-        views = Views(database, outputs, through_arrow=True)
+        views = HidingViews(database, outputs)
+        views.hide(snapshot, erased, memory_mb)
         views.open(snapshot, TABLES)
-        database.create("newly_erased", columns("sha256"), ((digest,) for digest in erased))
-        database.run("snapshots/newly_erased")
-        if len(database.connection.table("newly_erased")):
-            database.run("snapshots/erased_since")
-            views.hidden_users = "erased_since"
-            views.open(snapshot, TABLES)
+        room_mb = shutil.disk_usage(database.folder).free // 2 // _MB
+        needed_mb = _LEAST_SPILL_MB + _SPILL_PER_STORED_BYTE * views.stored_bytes // _MB
+        database.limit_spill(spill_mb or min(needed_mb, room_mb))
         views.add_twins()
         database.create("snapshot", columns("id", at=TIME), [(snapshot.id, to_ms(snapshot.at))])
         database.run("snapshots/as_of")

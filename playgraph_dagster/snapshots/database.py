@@ -33,6 +33,7 @@ class Database:
         self.connection = connection
         self.folder = folder
         """For any file that is too large to hold. It goes when the database closes."""
+        self._spill_mb: int | None = None
 
     def run(self, name: str, /, **parameters: object) -> None:
         with self.faults():
@@ -69,6 +70,11 @@ class Database:
         """Give one of our tables the name, and the columns, that a statement expects."""
         self.connection.table(source).project(", ".join(expressions) or "*").create_view(name)
 
+    def limit_spill(self, megabytes: int) -> None:
+        """For a user's SQL. DuckDB's own limit is 90% of the free space."""
+        self.connection.execute("SET max_temp_directory_size = ?", [f"{megabytes}MB"])
+        self._spill_mb = megabytes
+
     @contextmanager
     def faults(self) -> Iterator[None]:
         try:
@@ -81,6 +87,11 @@ class Database:
             if "Out of Memory" in cause and "offload" not in cause:
                 raise PlayGraphError(
                     f"DuckDB ran out of memory. Raise PLAYGRAPH_RECORDS_MEMORY_MB. {cause}."
+                ) from error
+            if self._spill_mb is not None and "max_temp_directory_size" in str(error):
+                raise PlayGraphError(
+                    f"The statement needs more than {self._spill_mb:,} MB of disk and was stopped. "
+                    "Narrow it or, if TMPDIR has the room, raise PLAYGRAPH_SQL_SPILL_MB."
                 ) from error
             raise OutageError(
                 f"{self.folder} could not be used: {cause}. Make room on its disk, or set TMPDIR "

@@ -1,4 +1,4 @@
--- Have bought a product twice or more, last within 90 days, and in no excluded category.
+-- Have bought a product twice or more, last within 90 days, that is not excluded, as alcohol is.
 -- A row shows the user's likeliest product, and lists all their candidates.
 -- $category (category, optional): Only products of this category. Repeat it for several.
 WITH later AS (
@@ -17,6 +17,7 @@ WITH later AS (
   FROM bought JOIN products USING (product_id) LEFT JOIN twins USING (product_id)
   WHERE times >= 2 AND "last" > "first" AND "last" >= snapshot_at() - INTERVAL 90 DAY
     AND NOT list_contains($excluded_categories::TEXT[], category_id)
+    AND product_id NOT IN (SELECT unnest($excluded_products::TEXT[]))
     AND coalesce(list_contains($category::TEXT[], category_id), true)
 )
 SELECT user_id, id AS product_id, name, category, times, "last", avg_interval_days,

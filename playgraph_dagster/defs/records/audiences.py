@@ -3,13 +3,12 @@
 import dagster as dg
 
 from playgraph_dagster.clock import utc_now
-from playgraph_dagster.corrections import erased
 from playgraph_dagster.defs.failures import explained
 from playgraph_dagster.defs.placement import Placement
 from playgraph_dagster.defs.records.assets import snapshot_for, step_key
 from playgraph_dagster.defs.reports import note
 from playgraph_dagster.defs.services import Services
-from playgraph_dagster.insights.settings import AudienceSettings, ExclusionSettings
+from playgraph_dagster.insights.settings import AudienceSettings, ExclusionSettings, SqlSettings
 from playgraph_dagster.operations import daily_lists
 from playgraph_dagster.records.layout import open_records
 from playgraph_dagster.records.settings import RecordsSettings
@@ -49,18 +48,19 @@ def _asset(place: Placement, name: str) -> dg.AssetsDefinition:
         context: dg.AssetExecutionContext, playgraph: Services
     ) -> dg.MaterializeResult[None]:
         from playgraph_dagster.insights.audiences import daily
-        from playgraph_dagster.snapshots.asking import open_snapshot
+        from playgraph_dagster.operations import opening
 
         daily_lists.withdraw(playgraph, name=name)  # It may be run alone.
         wanted, settings = AudienceSettings.load(), RecordsSettings.load()
-        outputs, warnings = open_records(settings.location()), list[str]()
-        snapshot, journal = snapshot_for(context, place, outputs), playgraph.journal
-        digests = erased.digests(snapshot, journal, lambda: playgraph.graph, warnings.append)
-        with open_snapshot(outputs, snapshot, settings.records_memory_mb, digests) as opened:
-            built, files = daily.save(opened, outputs, name, wanted, ExclusionSettings.load())
+        outputs = open_records(settings.location())
+        snapshot = snapshot_for(context, place, outputs)
+        with opening.without_erased(playgraph, outputs, snapshot) as opened:
+            built, files = daily.save(
+                opened, outputs, name, wanted, ExclusionSettings.load(), SqlSettings.load()
+            )
         age = {"snapshot": snapshot.id, "snapshot_age": opened.age(utc_now())}
         return dg.MaterializeResult(
-            metadata={**built.counts, **files, **age, **note(*warnings, *built.warnings)}
+            metadata={**built.counts, **files, **age, **note(*built.warnings)}
         )
 
     return audience

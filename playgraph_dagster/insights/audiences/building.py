@@ -13,28 +13,25 @@ from more_itertools import collapse
 
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.ingestion.user_list import read_user_ids_at
-from playgraph_dagster.insights import exclusions
-from playgraph_dagster.insights.audiences import parameters
+from playgraph_dagster.insights.audiences import leaving_out, parameters
 from playgraph_dagster.insights.audiences.definitions import Audience
 from playgraph_dagster.snapshots.asking import OpenSnapshot
 from playgraph_dagster.snapshots.database import plain_rows, statement
-from playgraph_dagster.snapshots.tables import columns
 from playgraph_dagster.storage.spreadsheets import cell
 from playgraph_dagster.storage.store import Store
 
 FORMATS = ("csv", "parquet")
-
-_EXCLUDED = "excluded_categories"
 
 
 @dataclass(frozen=True)
 class AudienceRequest:
     audience: Audience
     given: Mapping[str, Sequence[str]]
-    excluded_categories: Sequence[str]
+    excluded_categories: Sequence[str] | None
     holdout: float = 0
     opt_outs: str | None = None
     """The path or address of a list of users."""
+    timeout_seconds: float | None = None
 
     def __post_init__(self) -> None:
         parameters.check(self.audience, self.given)
@@ -45,7 +42,10 @@ class BuiltAudience:
     _opened: OpenSnapshot
     _split: dict[str, object]
     counts: dict[str, int]
-    """`users` to address, and those who are `held_out` or `excluded`."""
+    """`users` to address, and those who are `held_out` or `excluded`.
+
+    With opt-outs, `unmatched` counts those that mean no user in the snapshot.
+    """
     warnings: list[str] = field(default_factory=list)
 
     def batches(self, held_out: bool = False) -> Iterator[pa.RecordBatch]:
@@ -68,43 +68,47 @@ class BuiltAudience:
 
 def build(opened: OpenSnapshot, request: AudienceRequest) -> BuiltAudience:
     database, audience = opened.database, request.audience
-    opt_outs = read_user_ids_at(request.opt_outs) if request.opt_outs else []
-    # In a CSV file of ours, an id that looks like a formula has an apostrophe before it.
-    spellings = ((each,) for id in opt_outs for each in {id, id.removeprefix("'")})
-    database.create("opted_out", columns("user_id"), spellings)
+    opt_outs = [] if request.opt_outs is None else read_user_ids_at(request.opt_outs)
     database.run("insights/named")
     values = parameters.bind(database, audience, request.given)
     salt = json.dumps([audience.name, parameters.as_asked(audience, request.given, values)])
 
     used, warnings = opened.parameters_of(audience.query), []
-    if _EXCLUDED in used:
-        values[_EXCLUDED] = excluded = exclusions.ids_of(request.excluded_categories)
-        names = [name for (name,) in database.tuples("insights/category_names")]
-        warnings = [*filter(None, [exclusions.warning(request.excluded_categories, names)])]
+    if wanted := used & {leaving_out.CATEGORIES, leaving_out.PRODUCTS}:
+        excluded = leaving_out.excluded_ids(database, request.excluded_categories)
+        values |= {name: excluded[name] for name in wanted}
         asked = (values[each.name] for each in audience.parameters if each.kind == "category")
-        if any(id in excluded for id in collapse(asked)):
-            warnings.append("A category that you asked for is in PLAYGRAPH_EXCLUDED_CATEGORIES.")
+        if any(id in excluded[leaving_out.CATEGORIES] for id in collapse(asked)):
+            warnings.append(
+                "A category that you asked for is left out, as alcohol, as tobacco or by "
+                "PLAYGRAPH_EXCLUDED_CATEGORIES."
+            )
     if used != values.keys():
         odd = ", ".join(f"${name}" for name in sorted(used ^ values.keys()))
         raise PlayGraphError(
             f"The audience {audience.name} must both use {odd} and list it in its first comment."
         )
-    opened.keep("audience", audience.query, values)
+    opened.keep("audience", audience.query, values, request.timeout_seconds)
     if "user_id" not in database.connection.table("audience").columns:
         raise PlayGraphError(f"The audience {audience.name} must have a column user_id.")
 
     database.run("insights/holdout")
     split: dict[str, object] = {"salt": salt, "holdout": request.holdout}
+    left_out = leaving_out.remove_opt_outs(database, opt_outs) if opt_outs else {"excluded": 0}
     (counts,) = database.rows("insights/audience_counts", **split)
     if (rows := counts.pop("rows")) != counts["users"]:
         raise PlayGraphError(
             f"The audience {audience.name} must have one row for each user, and has {rows:,} "
             f"for {counts['users']:,}. Group it by user_id."
         )
-    if opt_outs and counts["users"] and not counts["excluded"]:
-        warnings.append(f"Nobody in {request.opt_outs} is in the audience. Does it list user ids?")
-    counts["users"] -= counts["excluded"] + counts["held_out"]
-    return BuiltAudience(opened, split, counts, warnings)
+    if (unmatched := left_out.get("unmatched")) == len(opt_outs):
+        warnings.append(f"Nobody in {request.opt_outs} is in the snapshot. Does it list user ids?")
+    elif unmatched:
+        warnings.append(
+            f"Of the {len(opt_outs):,} ids in {request.opt_outs}, {unmatched:,} matched nobody."
+        )
+    counts["users"] -= counts["held_out"]
+    return BuiltAudience(opened, split, counts | left_out, warnings)
 
 
 def _write_csv(file: BinaryIO, batches: Iterator[pa.RecordBatch]) -> None:

@@ -5,7 +5,7 @@ from more_itertools import always_iterable
 from playgraph_dagster.clock import to_ms
 from playgraph_dagster.insights.audiences import building, definitions, withdrawing
 from playgraph_dagster.insights.audiences.building import AudienceRequest, BuiltAudience
-from playgraph_dagster.insights.settings import AudienceSettings, ExclusionSettings
+from playgraph_dagster.insights.settings import AudienceSettings, ExclusionSettings, SqlSettings
 from playgraph_dagster.snapshots.asking import OpenSnapshot
 from playgraph_dagster.snapshots.marker import Snapshot
 from playgraph_dagster.storage.store import Store
@@ -17,15 +17,18 @@ def save(
     name: str,
     settings: AudienceSettings,
     exclusions: ExclusionSettings,
+    limits: SqlSettings,
 ) -> tuple[BuiltAudience, dict[str, str]]:
     """With it come the addresses of its files."""
     wanted = settings.audiences[name]
+    audience = definitions.find(wanted.audience, settings.audiences_folder)
     request = AudienceRequest(
-        definitions.find(wanted.audience, settings.audiences_folder),
+        audience,
         {key: [*always_iterable(value)] for key, value in wanted.params.items()},
         exclusions.excluded_categories,
         wanted.holdout,
         wanted.exclude,
+        audience.time_limit(limits.sql_timeout_seconds),
     )
     built = building.build(opened, request)
     files = built.save(outputs, f"{withdrawing.FOLDER}/{name}.{wanted.format}")

@@ -39,6 +39,11 @@ class Audience:
     one_of: list[str]
     """At least one of these optional parameters must be given."""
     query: str
+    is_ours: bool
+
+    def time_limit(self, seconds: float) -> float | None:
+        """Ours have none: they take as long as the data is large, and then end."""
+        return None if self.is_ours else seconds
 
     def usage(self) -> str:
         lines = (f"  {each}: {each.meaning or each.kind}" for each in self.parameters)
@@ -90,4 +95,6 @@ def read(file: Path) -> Audience:
                 "`-- $days (number, default 30): How far back.` The kinds are number, text, "
                 f"{', '.join(NAMED_KINDS)}."
             )
-    return Audience(file.stem, " ".join(purpose).strip(), parameters, one_of, query)
+    return Audience(
+        file.stem, " ".join(purpose).strip(), parameters, one_of, query, file.parent == OURS
+    )

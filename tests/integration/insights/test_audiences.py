@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import re
 from pathlib import Path
 from shutil import rmtree
 
@@ -8,11 +9,14 @@ import pyarrow.parquet as pq
 import pytest
 from dagster import AssetKey
 
+from playgraph_dagster.cli.connections import LocalUnlessSet
 from playgraph_dagster.definitions import build_definitions
 from playgraph_dagster.defs.run_history import cause_of_failure
+from playgraph_dagster.operations import daily_lists
 from playgraph_dagster.play import writer
 from playgraph_dagster.purchases import writer as purchase_writer
 from playgraph_dagster.records.layout import open_records
+from playgraph_dagster.snapshots.asking import newest
 from tests.support.bought import product_id, purchases
 from tests.support.corrected import erase, traces_of
 from tests.support.play_model import reverse
@@ -65,7 +69,6 @@ def users_in(path):
 
 
 def test_each_audience_has_the_users_it_promises_in_order(world, cli):
-    os.environ["PLAYGRAPH_EXCLUDED_CATEGORIES"] = "beer/wine"
     for name, params, users in [
         ("lapsed-players", ["game=Chess", "days=30"], ["=shops", "lapsed"]),
         ("lapsed-players", ["game=chess", "days=30"], ["=shops", "lapsed", "switched"]),
@@ -92,22 +95,37 @@ def test_each_audience_has_the_users_it_promises_in_order(world, cli):
         assert (result.json["users"], "hours old" in result.stderr) == (len(users), True)
 
 
-def test_the_read_and_the_audience_share_the_excluded_categories_and_warn_alike(world, cli):
-    def both():
-        read = cli("query", "repurchase-candidates", "--at", "2026-06-01", "--json")
-        audience = run(cli, "likely-repurchasers")
-        listed = {(r["user_id"], r["product_id"]) for r in read.json if r["user_id"] != "buyer"}
-        rows = audience.json["first_rows"]
-        assert {(r["user_id"], id) for r in rows for id in r["candidates"].split()} == listed
-        assert rows[0]["repurchase_likelihood"] in [r["repurchase_likelihood"] for r in read.json]
-        return len(listed), ["matches no category" in each.stderr for each in (read, audience)]
+def test_the_read_and_the_audience_leave_out_the_same_products(world, cli):
+    shelf = {"Special": "BEERS/ALES", "Red 20s": "CIGARETTES", "Dry Gin": None, "Ginger": None}
+    for name, category in shelf.items():
+        purchase_writer.write(world, purchases(name, name, -2, -1, category=category), NOW)
+    take(world, open_records("out"))
 
-    assert both() == (3, [True, True])
-    os.environ["PLAYGRAPH_EXCLUDED_CATEGORIES"] = '["BEER/WINE", "Tea, Coffee"]'
-    assert both() == (1, [False, False])
+    def read(*more):
+        return cli("query", "repurchase-candidates", "--at", "2026-06-01", "--json", *more)
+
+    def both():
+        live, rows = read().json, run(cli, "likely-repurchasers").json["first_rows"]
+        listed = {(r["user_id"], r["product_id"]) for r in live if r["user_id"] != "buyer"}
+        assert {(r["user_id"], id) for r in rows for id in r["candidates"].split()} == listed
+        assert rows[0]["repurchase_likelihood"] in [r["repurchase_likelihood"] for r in live]
+        return listed
+
+    tea, rice = (("=shops", product_id(name)) for name in ("Tea", "Rice"))
+    assert both() == {tea, rice, ("Ginger", product_id("Ginger"))}
+    assert read("--limit", "2").json == read().json[:2]
     assert "that you asked for" in run(cli, "likely-repurchasers", "category=Beer & Wine").stderr
+    os.environ["PLAYGRAPH_EXCLUDED_CATEGORIES"] = "coffees, ginger"
+    assert both() == {rice}
+    os.environ["PLAYGRAPH_EXCLUDED_CATEGORIES"] = "[]"
+    assert len(both()) == 7
+    os.environ["PLAYGRAPH_EXCLUDED_CATEGORIES"] = "ginger, Pantri"
+    for result in (read(), run(cli, "likely-repurchasers")):
+        assert (result.exit_code, result.stdout) == (2, "")
+        assert "has 'Pantri', which" in result.stderr
+        assert "are 'Pantry'" in result.stderr
     released = world.read(
-        "insights/repurchase_candidates", sample=None, now=NOW, lookback_days=90, limit=9
+        "insights/repurchase_candidates", sample=None, now=NOW, lookback_days=90, limit=99
     )
     assert {row["user_id"] for row in released} >= {"=shops", "drinker"}
 
@@ -194,20 +212,84 @@ def test_cells_stay_text_and_an_empty_list_keeps_its_header(world, cli):
     assert Path("b.csv").read_text().startswith("user_id,app_id,")
 
 
-@pytest.mark.parametrize("known_to", ["the journal", "the graph"])
-def test_a_user_erased_since_the_snapshot_is_in_no_audience_and_no_view(world, cli, known_to):
+def test_an_opt_out_matches_as_a_spreadsheet_or_a_person_may_have_changed_it(world, cli):
+    spelled = {
+        "00815": "815",
+        "4711": "'004711",
+        "9a-bc": "9A-BC",
+        "Upper": "upper\u200b",
+        "1234567890123456": "1234567890123450",
+        "2234567890123456": "2234567890123460",
+        "09999999999999999999": "10000000000000000000",
+        "barred": "barred|2026-01-01",
+        "3234567890123451": "3234567890123451",
+    }
+    stay = ["3234567890123452", "8150", "auth0"]
+    writer.write(world, [install(id, "odd", -9) for id in [*spelled, *stay, "auth0|7"]], NOW)
+    take(world, open_records("out"))
+    Path("no.txt").write_text("\n".join([*spelled.values(), "auth0|7", "buyer", "nobody"]))
+    odd = ("audience", "lapsed-players", "--param", "game=odd", "--param", "days=1", "--json")
+
+    result = cli(*odd, "--exclude", "no.txt")
+
+    assert sorted(row["user_id"] for row in result.json["first_rows"]) == stay
+    assert [result.json[count] for count in ("users", "excluded", "unmatched")] == [3, 10, 1]
+    assert "Of the 12 ids in no.txt, 1 matched nobody" in result.stderr
+    Path("empty.txt").touch()
+    for unusable in ("empty.txt", "missing.txt", ""):
+        assert cli(*odd, "--exclude", unusable, "--save", "a.csv").exit_code == 2
+    assert not Path("a.csv").exists()
+
+
+def test_an_audience_cannot_read_the_opt_outs_of_the_one_before(world, cli):
+    Path("mine").mkdir()
+    Path("mine/nosy.sql").write_text("SELECT table_name AS user_id FROM duckdb_tables()")
+    Path("no.txt").write_text("keen\n")
+    first = {"audience": "top-earners", "params": {"days": 1, "count": 1}, "exclude": "no.txt"}
+    os.environ["PLAYGRAPH_AUDIENCES_FOLDER"] = "mine"
+    os.environ["PLAYGRAPH_AUDIENCES"] = json.dumps({"first": first, "nosy": {"audience": "nosy"}})
+    outputs = open_records("out")
+
+    with LocalUnlessSet() as connections:
+        assert daily_lists.save_all(connections, outputs, newest(outputs, NOW), print) == []
+
+    tables = {name for name in users_in("out/audiences/nosy.csv") if not name.startswith("no_")}
+    assert tables == {"audience", "snapshot", "twins"}
+
+
+def test_a_user_erased_since_the_snapshot_is_in_nothing_that_sql_can_reach(world, cli):
     erase(world, "=shops", "buyer")
-    if known_to == "the graph":
-        rmtree(".playgraph")
-    else:
-        del os.environ["NEO4J_URI"]
 
     result = run(cli, "top-earners", "days=35", "count=2")
 
     assert [row["user_id"] for row in result.json["first_rows"]] == ["keen", "switched"]
-    assert ("could not be asked" in result.stderr) == (known_to == "the journal")
     shoppers = cli("sql", "SELECT DISTINCT user_id FROM visits ORDER BY 1", "--json").json
     assert shoppers == [{"user_id": "drinker"}, {"user_id": "lapsed"}]
+    assert cli("sql", "SELECT count(*) AS n FROM visits", "--json").json == [{"n": 4}]
+    names = [row["name"] for row in cli("sql", "SHOW ALL TABLES", "--json").json]
+    everything = " UNION ALL ".join(
+        f"SELECT t::TEXT FROM {name} t"
+        for name in [*names, "duckdb_views()", "duckdb_tables()", "duckdb_settings()"]
+    )
+    for query in (
+        everything,
+        f"EXPLAIN ANALYZE {everything}",
+        "FROM purchases WHERE if(user_id LIKE '%y%' OR user_id LIKE '=%', error(user_id), true)",
+    ):
+        shown = cli("sql", query, "--csv")
+        assert shown.exit_code == 0, shown.stderr
+        assert not re.search("=shops|buyer", shown.stdout + shown.stderr)
+
+
+@pytest.mark.parametrize("fault", ["NEO4J_URI", "PLAYGRAPH_STAGING_URL", "a lost journal"])
+def test_nothing_is_listed_when_it_is_not_certain_who_was_erased(world, cli, fault):
+    erase(world, "keen")
+    if not os.environ.pop(fault, None):
+        rmtree(".playgraph")
+
+    for result in (run(cli, "top-earners", "days=35", "count=2"), cli("sql", "FROM edges")):
+        assert (result.exit_code, result.stdout) == (2, "")
+        assert "Set NEO4J_URI, NEO4J_PASSWORD and PLAYGRAPH_STAGING_URL" in result.stderr
 
 
 def test_a_users_own_audiences_are_listed_and_run_and_their_faults_named(world, cli):
@@ -231,6 +313,12 @@ def test_a_users_own_audiences_are_listed_and_run_and_their_faults_named(world, 
     ]:
         Path("mine/faulty.sql").write_text(text)
         assert said in run(cli, "faulty").stderr
+    os.environ["PLAYGRAPH_SQL_TIMEOUT_SECONDS"] = "0.001"
+    Path("mine/endless.sql").write_text(
+        "SELECT max(hash(range)) AS user_id FROM range(1e15::BIGINT)"
+    )
+    assert "more than 0.001 s" in run(cli, "endless").stderr
+    assert run(cli, "likely-repurchasers").exit_code == 0
 
 
 def test_a_configured_audience_is_an_asset_and_its_files_lose_an_erased_user(world, cli, instance):

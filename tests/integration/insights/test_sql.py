@@ -1,6 +1,10 @@
 import os
 import re
+import signal
 import socket
+import subprocess
+import sys
+import time
 from pathlib import Path
 from select import select
 
@@ -11,6 +15,7 @@ from tests.support.played import install, milestone
 from tests.support.records import save_snapshot
 
 DOCS = Path(__file__).parents[3] / "docs"
+ENDLESS_SORT = "SELECT repeat(range::TEXT, 50) AS text FROM range(1e15::BIGINT) ORDER BY text"
 EVENTS = [
     install("=ann", "chess", -9, expires=-1, app_name="Chess"),
     *(milestone("=ann", "chess", on, app_name="Chess") for on in (-5, -2, 3)),
@@ -18,7 +23,7 @@ EVENTS = [
 
 
 @pytest.fixture(autouse=True)
-def snapshot():
+def snapshot(graph):
     os.environ["PLAYGRAPH_RECORDS_OUT"] = "records"
     return save_snapshot(open_records("records"), EVENTS)
 
@@ -113,3 +118,32 @@ def test_the_notebook_example_in_the_docs_gives_the_same_views(cli):
     query = "SELECT user_id, status, times, total_points FROM plays"
     ours = [tuple(row.values()) for row in cli("sql", query, "--json").json]
     assert names["db"].sql(query).fetchall() == ours == [("=ann", "expired", 2, 20)]
+
+
+def test_a_statement_is_stopped_at_its_time_limit_and_at_its_share_of_the_disk(cli):
+    for endless in (
+        ENDLESS_SORT,
+        "FROM range(1e15::BIGINT) WHERE hash(range) = 1 OR range < 90000",
+    ):
+        result = cli("sql", endless, "--timeout", "0.2", "--csv")
+        assert (result.exit_code, "more than 0.2 s" in result.stderr) == (2, True)
+
+    (row,) = cli("sql", "SELECT current_setting('max_temp_directory_size') AS s", "--json").json
+    assert re.fullmatch(r"[0-3]\.\d GiB|[\d.]+ MiB", row["s"])
+    os.environ.update(PLAYGRAPH_SQL_SPILL_MB="1", PLAYGRAPH_RECORDS_MEMORY_MB="200")
+    assert "more than 1 MB of disk" in cli("sql", ENDLESS_SORT).stderr
+
+
+def test_ctrl_c_ends_a_sort_that_is_spilling_and_leaves_no_file(tmp_path):
+    (spill := tmp_path / "spill").mkdir()
+    os.environ.update(TMPDIR=str(spill), PLAYGRAPH_RECORDS_MEMORY_MB="200")
+    command = [sys.executable, "-m", "playgraph_dagster.cli", "sql", ENDLESS_SORT]
+    with subprocess.Popen(command) as process:
+        try:
+            while process.poll() is None and not any(spill.glob("*/spill/*")):
+                time.sleep(0.05)
+            process.send_signal(signal.SIGINT)
+
+            assert (process.wait(60), list(spill.iterdir())) == (130, [])
+        finally:
+            process.kill()
