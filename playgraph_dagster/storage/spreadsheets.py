@@ -9,19 +9,13 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def inert(text: str) -> str:
-    """With an apostrophe before anything that would run as a formula."""
-    return f"'{text}" if _needs_guard(text) else text
+    """With an apostrophe before anything that would run as a formula.
 
-
-def unguarded(text: str) -> str:
-    """What `inert` was given."""
-    return text[1:] if text.startswith("'") and _needs_guard(text) else text
-
-
-def _needs_guard(text: str) -> bool:
-    """Text that only looks guarded is guarded too, so that one apostrophe can always come off."""
+    Text that only looks guarded gets one too, so that a reader can always take one off.
+    """
     bare = text.lstrip("'")
-    return bare.lstrip().startswith(_FORMULA_STARTS) or bare.startswith(("\t", "\r", "\n"))
+    is_formula = bare.lstrip().startswith(_FORMULA_STARTS) or bare.startswith(("\t", "\r", "\n"))
+    return f"'{text}" if is_formula else text
 
 
 def cell(value: object) -> object:

@@ -11,9 +11,14 @@ from typing import IO
 
 from playgraph_dagster.sources.files.headers import HEADER_WITHIN_LINES, Header, NoHeaderError
 from playgraph_dagster.sources.files.reading import KnowsName
-from playgraph_dagster.sources.files.tables import BadRowError, Lines, read_row, read_rows
+from playgraph_dagster.sources.files.tables import (
+    BadRowError,
+    Lines,
+    read_row,
+    read_rows,
+    unguarded,
+)
 from playgraph_dagster.sources.records import Record, Rejection
-from playgraph_dagster.storage.spreadsheets import unguarded
 
 _EXCEL_HINT = re.compile(r"sep=.\n?")
 

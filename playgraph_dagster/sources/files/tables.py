@@ -22,7 +22,6 @@ from playgraph_dagster.sources.files.reading import (
     has_bad_bytes,
 )
 from playgraph_dagster.sources.records import Record, Rejection, Unreadable
-from playgraph_dagster.storage.spreadsheets import unguarded
 
 MAX_LINES_PER_ROW = 100
 MAX_CELL_CHARACTERS = csv.field_size_limit()
@@ -31,6 +30,7 @@ MAX_CELL_CHARACTERS = csv.field_size_limit()
 _REJECTS_COLUMN = "_rejected_because"
 _SNOWFLAKE_NULLS = (r"\N", r"\\N")
 _EXCEL_TEXT = re.compile(r'="([^"]*)"')
+_GUARDED = re.compile(r"'+(?:[\t\r\n]|\s*[=+@-])")
 _PADDING_AFTER_QUOTE = re.compile(r'" +(?=[,;\t|]|$)')
 _STRAY_QUOTE = 'a stray quote ("). Quote the whole cell, and double any quote inside it'
 
@@ -155,6 +155,11 @@ def _read_quoted_row(line: str, lines: Lines, delimiter: str, width: int) -> lis
             raise BadRowError(_STRAY_QUOTE)
         lines.take_further(reader.line_num - 1)
     return cells
+
+
+def unguarded(cell: str) -> str:
+    """Undoes `storage.spreadsheets.inert`, which our own CSV files have been through."""
+    return cell[1:] if _GUARDED.match(cell) else cell
 
 
 def _plain(cell: str) -> str:

@@ -1,5 +1,6 @@
 import gzip
 import io
+from itertools import product
 from pathlib import Path
 
 import pyarrow as pa
@@ -11,7 +12,9 @@ from playgraph_dagster.corrections import milestone_list
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.ingestion.rejects import RejectsFile
 from playgraph_dagster.ingestion.user_list import read_user_ids_at
+from playgraph_dagster.sources.files.tables import unguarded
 from playgraph_dagster.sources.records import Record, Rejection
+from playgraph_dagster.storage.spreadsheets import inert
 
 AWKWARD = [
     "-Nq7",
@@ -128,6 +131,12 @@ def test_what_we_print_is_read_back(capsys, columns, as_csv):
     if len(columns) > 1:
         named = milestone_list.named(None, None, None, None, "users")
         assert [(m.user_id, m.transaction_id) for m in named] == [(id, id) for id in AWKWARD]
+
+
+def test_the_guard_comes_off_any_text_as_it_went_on():
+    texts = list(map("".join, product(["", *"' \t\n=+-@a"], repeat=4)))
+
+    assert [unguarded(inert(text)) for text in texts] == texts
 
 
 def test_a_file_of_rejected_records_is_read_back():
