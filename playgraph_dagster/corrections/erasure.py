@@ -8,7 +8,6 @@ from functools import partial
 from itertools import chain
 
 from more_itertools import chunked
-from tenacity import Retrying, retry_if_result, stop_after_delay, wait_fixed
 
 from playgraph_dagster.clock import to_ms
 from playgraph_dagster.corrections import safekeeping, traces
@@ -16,9 +15,10 @@ from playgraph_dagster.corrections.journal import Approve, ErasureLine, Journal,
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.graph import changes, erasures, schema
 from playgraph_dagster.graph.changes import Changed
-from playgraph_dagster.graph.client import WRITE_TIMEOUT_SECONDS, Graph, Transaction
+from playgraph_dagster.graph.client import Graph, Transaction
 from playgraph_dagster.graph.erasures import digest_of
 from playgraph_dagster.graph.pages import id_pages
+from playgraph_dagster.ingestion import writer_slots
 from playgraph_dagster.ingestion.locations import some_of
 from playgraph_dagster.ingestion.splitting import BATCH_SIZE
 from playgraph_dagster.ingestion.user_list import read_user_ids_at
@@ -117,7 +117,8 @@ def finish(
     now: datetime,
 ) -> None:
     """Remove whatever the graph has of any recorded user. Without the ids, it hashes them all."""
-    _wait_for_writers(graph)
+    # A writer who looked just before the erasure was recorded may be about to create such a user.
+    writer_slots.wait_for_writers(graph)
     digests, is_ours = set(digests), ownership.may_write(graph, settings)
     everybody = id_pages(graph, "play/pages/users", BATCH_SIZE)
     for user_ids in chain(everybody, pages.annotated_users(graph)):
@@ -135,21 +136,6 @@ def _shut_out(transaction: Transaction, user_ids: list[str], at_ms: int) -> None
     """With the users' locks, a writer has either committed before this, or sees it."""
     transaction.run("erasure/lock_users", user_ids=user_ids)
     _record_in(transaction, [(digest_of(user_id), at_ms) for user_id in user_ids])
-
-
-def _wait_for_writers(graph: Graph) -> None:
-    """One who looked just before the erasure was recorded may be about to create such a user."""
-
-    def under_way() -> set[str]:
-        return {row["id"] for row in graph.write("erasure/transactions")}
-
-    earlier = under_way()
-    Retrying(
-        retry=retry_if_result(bool),
-        wait=wait_fixed(0.1),
-        stop=stop_after_delay(WRITE_TIMEOUT_SECONDS),  # Neo4j has ended any writer by then.
-        retry_error_callback=lambda _: None,
-    )(lambda: earlier & under_way())
 
 
 def _remove(graph: Graph, user_ids: Sequence[str], is_ours: bool) -> Counter[str]:

@@ -11,7 +11,7 @@ from more_itertools import map_reduce
 from playgraph_dagster.graph import erasures
 from playgraph_dagster.graph.changes import Changed
 from playgraph_dagster.graph.client import Graph, Row, Transaction
-from playgraph_dagster.ingestion import two_phase
+from playgraph_dagster.ingestion import two_phase, writer_slots
 from playgraph_dagster.ingestion.splitting import Culprit
 from playgraph_dagster.ingestion.two_phase import Appended
 from playgraph_dagster.play.events import Correction, PlayEvent
@@ -68,6 +68,7 @@ def recompute_in(transaction: Transaction, edge_ids: Sequence[str], now: datetim
 
 def append_in(transaction: Transaction, events: Sequence[PlayEvent], now: datetime) -> Appended:
     """Lock, read, merge, store. The locks hold until the transaction ends."""
+    writer_slots.take(transaction)
     by_pair = _by_pair(events)
     edges: list[StoredPlays] = []
     games: dict[str, Row] = {}

@@ -15,7 +15,7 @@ from playgraph_dagster.graph import erasures, schema
 from playgraph_dagster.graph.changes import Changed
 from playgraph_dagster.graph.client import DataError, Graph, Transaction
 from playgraph_dagster.graph.rules import PURCHASES
-from playgraph_dagster.ingestion import two_phase
+from playgraph_dagster.ingestion import two_phase, writer_slots
 from playgraph_dagster.ingestion.splitting import Culprit
 from playgraph_dagster.ingestion.two_phase import Appended
 from playgraph_dagster.purchases import ownership
@@ -151,6 +151,7 @@ def open_shoppers(
     transaction: Transaction, user_ids: Iterable[str], now: datetime
 ) -> dict[str, Claim]:
     """Create, lock and adopt the users. Gives the zip of each who has not been erased."""
+    writer_slots.take(transaction)
     user_ids = sorted(user_ids)
     users = transaction.value("purchases/open_users", user_ids=user_ids, now=now)
     # An erasure takes its users' locks, so it has either committed by now, or waits for us.

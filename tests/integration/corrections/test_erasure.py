@@ -14,6 +14,7 @@ from playgraph_dagster.operations import readings
 from playgraph_dagster.play import writer
 from playgraph_dagster.play.upkeep import reset
 from playgraph_dagster.purchases import writer as purchase_writer
+from playgraph_dagster.purchases.settings import PurchaseSettings
 from playgraph_dagster.purchases.storing.shared import SharedClaims
 from playgraph_dagster.records.layout import open_records
 from playgraph_dagster.snapshots import marker
@@ -150,6 +151,24 @@ def test_an_erasure_waits_for_a_writer_of_that_user(graph, is_known, append_in, 
     assert traces_of(GONE, graph) == []
     write_all(graph)
     assert_is_erased(graph)
+
+
+@pytest.mark.parametrize(
+    ("append_in", "records"), [(writer.append_in, EVENTS), (purchase_writer.append_in, ITEMS)]
+)
+def test_without_the_id_an_erasure_waits_on_a_lock_for_a_writer_who_is_creating_that_user(
+    graph, append_in, records
+):
+    """A lock holds between accounts, which see none of each other's transactions."""
+    digests = [erasures.digest_of(GONE)]
+
+    def apply():
+        erasure.record(graph, [(*digests, 1)])
+        erasure.finish(graph, journal(), digests, PurchaseSettings(), NOW)
+
+    race(graph, lambda tx: append_in(tx, records, NOW), apply)
+
+    assert traces_of(GONE, graph) == []
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """The journal outlives the graph, and a kill at any step of a correction loses nothing."""
 
-from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from shutil import rmtree
 
@@ -17,7 +16,6 @@ from tests.support.killing import command, is_killed_at
 from tests.support.play_histories import milestones
 from tests.support.play_model import NOW, assert_graph_is, day, ms, reverse
 from tests.support.purchase_model import assert_purchases_are, line
-from tests.support.waiting import wait_for
 
 GONE = "forget-me"
 EVENTS = milestones(52) + milestones(52, GONE)
@@ -98,32 +96,6 @@ def test_a_damaged_entry_is_named_and_the_others_are_applied(database, graph, cl
     assert (result.exit_code, f"{damaged.path} is damaged" in result.stderr) == (2, True)
     assert_graph_is(graph, [*EVENTS, reverse("t1", NOW)])
     assert journal().unapplied(graph) == [damaged]
-
-
-def test_applying_an_erasure_waits_for_a_writer_who_is_creating_that_user(
-    database, graph, monkeypatch
-):
-    erase(graph, GONE)
-    database.reset_with_schema()
-    identity.claim(graph, journal().listing().owner_id)
-    looks, write = [], graph.write
-
-    def counting(name, **parameters):
-        looks.extend([name] * (name == "erasure/transactions"))
-        return write(name, **parameters)
-
-    def hold(transaction):
-        writer.append_in(transaction, EVENTS, NOW)
-        arguments = (graph, journal(), PurchaseSettings(), approved, NOW)
-        started = pool.submit(applying.apply, *arguments)
-        wait_for(lambda: started.done() or len(looks) > 2)
-        return started
-
-    monkeypatch.setattr(graph, "write", counting)
-    with ThreadPoolExecutor(1) as pool:
-        graph.write_with(hold).result()
-
-    assert traces_of(GONE, graph) == []
 
 
 @pytest.mark.parametrize(
