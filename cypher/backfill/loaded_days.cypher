@@ -8,5 +8,5 @@ RETURN loaded.day AS day, loaded.table AS table, loaded.warehouse_rows AS wareho
        loaded.written AS written, loaded.known AS known, loaded.ignored AS ignored,
        loaded.rejected AS rejected, loaded.loaded_at AS loaded_at,
        loaded.first_reason AS first_reason, loaded.first_ignored_by AS first_ignored_by,
-       loaded.rejected_rows_file AS rejected_rows_file
+       loaded.first_owner AS first_owner, loaded.rejected_rows_file AS rejected_rows_file
 ORDER BY day

@@ -5,6 +5,6 @@
 CYPHER 5
 UNWIND $names AS name
 MATCH (note:PlayGraphMeta {name: name})
-REMOVE note._after, note.first_reason
+REMOVE note._after, note.first_reason, note.first_owner
 WITH note, name WHERE name STARTS WITH 'offender/'
 DELETE note

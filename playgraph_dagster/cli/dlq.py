@@ -2,6 +2,7 @@
 
 import shlex
 from collections import Counter
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -21,9 +22,11 @@ from playgraph_dagster.cli.output import (
     say,
 )
 from playgraph_dagster.clock import from_ms
+from playgraph_dagster.corrections.set_aside import OwnerReader
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.ingestion import dead_letters, discarding
 from playgraph_dagster.ingestion.dead_letter_format import DeadLetter
+from playgraph_dagster.ingestion.owners import OWNERLESS_KEPT_FOR
 from playgraph_dagster.purchases.feeds.settings import KafkaSettings
 from playgraph_dagster.storage.staging import Staging, StagingSettings
 
@@ -104,8 +107,10 @@ def discard(
     chosen = dead_letters.choose(listing.letters, ids or (), reason or "", otherwise="discarded")
     _show_reasons(chosen)
     saved: list[dict[str, str]] = []
+    reader = OwnerReader(LocalUnlessSet().settings)
 
     def save(letters: list[DeadLetter]) -> None:
+        letters = [replace(letter, owner=reader.of_letter(letter)) for letter in letters]
         files = _mendable_files(letters, purchases)
         folder = discarding.save(store, letters, files)
         for file in files:
@@ -113,6 +118,12 @@ def discard(
             command = f"playgraph {file.command} {shlex.quote(path)}"
             saved.append({"file": path, "load_with": command})
             say(f"Saved to {path}\nOnce it is mended, load it with: {command}")
+        if ownerless := sum(not letter.owner for letter in letters):
+            say(
+                f"Letters without a readable user id: {ownerless:,}. They may be an erased user's, "
+                f"so housekeeping may delete them after {OWNERLESS_KEPT_FOR.days} days.",
+                "yellow",
+            )
 
     gone: set[str] = set()
     if dry_run:

@@ -12,6 +12,7 @@ from more_itertools import chunked
 from playgraph_dagster.clock import to_ms
 from playgraph_dagster.corrections import safekeeping, traces
 from playgraph_dagster.corrections.journal import Approve, ErasureLine, Journal, mark_applied
+from playgraph_dagster.corrections.set_aside import OwnerReader
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.graph import changes, erasures, schema
 from playgraph_dagster.graph.changes import Changed
@@ -72,8 +73,12 @@ def erase(
     allow_unknown: bool,
     approve: Approve,
     now: datetime,
+    reader: OwnerReader | None = None,
 ) -> Erasure:
-    """Safe to repeat, which also finishes an erasure that was interrupted."""
+    """Safe to repeat, which also finishes an erasure that was interrupted.
+
+    Without a `reader`, a set-aside record whose owner is not on record waits for housekeeping.
+    """
     schema.ensure(graph)
     result, unknown = Erasure(users=len(user_ids)), list[str]()
     for some in chunked(user_ids, BATCH_SIZE):
@@ -97,7 +102,7 @@ def erase(
     for some in chunked(sorted(user_ids), _USERS_AT_ONCE):
         graph.write_with(partial(_shut_out, user_ids=some, at_ms=to_ms(entry.made_at)))
     result.removed.update(_remove(graph, user_ids, ownership.may_write(graph, settings)))
-    result.removed.update(_remove_traces(graph, journal, digests, now))
+    result.removed.update(_remove_traces(graph, journal, digests, now, reader))
     mark_applied(graph, entry)
     result.journal_entry = entry.id
     return result
@@ -149,8 +154,13 @@ def _remove(graph: Graph, user_ids: Sequence[str], is_ours: bool) -> Counter[str
 
 
 def _remove_traces(
-    graph: Graph, journal: Journal, digests: Collection[str], now: datetime
+    graph: Graph,
+    journal: Journal,
+    digests: Collection[str],
+    now: datetime,
+    reader: OwnerReader | None = None,
 ) -> dict[str, int]:
     known = set(digests)
     changes.drop_users(graph, lambda user_id: digest_of(user_id) in known)
-    return {"staged_records": traces.remove(graph, journal.store, now, everywhere=True)}
+    counts = traces.remove(graph, journal.store, now, everywhere=True, reader=reader)
+    return {name: counts[name] for name in (traces.REMOVED, traces.OWNERLESS)}

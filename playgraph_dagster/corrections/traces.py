@@ -1,139 +1,183 @@
-"""Takes erased users out of what lies beside the data: the staging store, and bookkeeping nodes."""
+"""Takes erased users out of what lies beside the data: set-aside records and bookkeeping nodes."""
 
-import csv
-import io
-import re
+import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import partial
-from typing import IO, TypeVar
+from typing import TypeVar
 
 from more_itertools import chunked
 
+from playgraph_dagster.corrections import set_aside
 from playgraph_dagster.corrections.journal import Journal
-from playgraph_dagster.corrections.mentions import user_ids_in
+from playgraph_dagster.corrections.set_aside import OwnerReader
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.graph import erasures
-from playgraph_dagster.graph.client import Graph
+from playgraph_dagster.graph.client import Graph, Row
 from playgraph_dagster.graph.pages import row_pages
-from playgraph_dagster.ingestion import staged_batches
+from playgraph_dagster.ingestion import dead_letters, staged_batches
+from playgraph_dagster.ingestion.dead_letter_format import DeadLetter
+from playgraph_dagster.ingestion.owners import OWNERLESS_KEPT_FOR
 from playgraph_dagster.ingestion.splitting import BATCH_SIZE
+from playgraph_dagster.sources.sqs import Queue
 from playgraph_dagster.storage.staging import BATCH_FILE
 from playgraph_dagster.storage.store import Store, StoredFile
 
 Item = TypeVar("Item")
 
-_FOLDERS = ("rejected", "discarded")
-_UNFINISHED = re.compile(r".*\.part")
-# It covers a file that was being written during the last search, and clocks that disagree.
-_OVERLAP = timedelta(days=1)
+REMOVED, OWNERLESS, EXPIRED = "staged_records", "ownerless_records", "expired_records"
+
+# It covers a file that was being written during the last pass, and clocks that disagree.
+_OVERLAP = timedelta(hours=2)
 _ABANDONED_AFTER = timedelta(minutes=10)
-_LONGEST_CELL = 2**31 - 1
+# The walks and lists of offenders whose keys are not users' ids.
+_NOT_OF_USERS = ("products", "categories", "communities", "red", "scan")
 
 
-def remove(graph: Graph, staging: Store, now: datetime, everywhere: bool = False) -> int:
-    """Returns how many rows, letters, messages and journal lines went.
+def remove(
+    graph: Graph,
+    staging: Store,
+    now: datetime,
+    everywhere: bool = False,
+    reader: OwnerReader | None = None,
+) -> Counter[str]:
+    """Counts the records that went, and those that stay although they may be an erased user's.
 
-    Unless `everywhere`, it reads only the files that are new since the last search.
+    Unless `everywhere`, it passes over the files that `keep_up` has done since the last erasure.
     """
-    if not erasures.count(graph):
-        return 0
-    _clear_bookkeeping(graph)
-    since = None if everywhere else graph.read("erasure/state")[0]["searched_at"]
-    with staging.lock():  # Or two searches could each put back what the other took out.
-        files = [file for file in staging.files(recursive=False) if BATCH_FILE.fullmatch(file.path)]
-        files += (file for folder in _FOLDERS for file in staging.files(folder))
-        removed = sum(
-            _remove_from(graph, staging, file, now)
-            for file in files
-            if since is None or file.written_at > since - _OVERLAP
+    if not (erased := erasures.count(graph)):
+        return Counter()
+    since = None if everywhere else _done_until(graph.read("erasure/state")[0], erased)
+    return _Removal(graph, staging, reader, now).run(since)
+
+
+def keep_up(graph: Graph, staging: Store, now: datetime, reader: OwnerReader) -> Counter[str]:
+    """For a schedule, with the parsers' own settings. Old records without an owner go too."""
+    if not (erased := erasures.count(graph)):
+        return Counter()
+    state = graph.read("erasure/state")[0]
+    since, expired = _done_until(state, erased), now - OWNERLESS_KEPT_FOR
+    # What is already old at the first erasure gets the full time too, for a person to mend it.
+    has_begun = (began := state["first_searched_at"]) is not None and began < expired
+    if has_begun and since and since < began + OWNERLESS_KEPT_FOR:
+        since = None
+    counts = _Removal(graph, staging, reader, now, expired if has_begun else None).run(since)
+    graph.write("erasure/note_search", now=now, erased=erased)
+    return counts
+
+
+def remove_letters(graph: Graph, dead_letter_queue: Queue, reader: OwnerReader) -> int:
+    """Delete erased users' dead letters, and count them."""
+
+    def erased(letters: list[DeadLetter]) -> Iterator[DeadLetter]:
+        return (letter for letter, goes in _judged(graph, letters, reader.of_letter) if goes)
+
+    return dead_letters.purge(dead_letter_queue, erased) if dead_letter_queue.depth().total else 0
+
+
+def _done_until(state: Row, erased: int) -> datetime | None:
+    return state["searched_at"] - _OVERLAP if state["searched_for"] == erased else None
+
+
+@dataclass(frozen=True)
+class _Removal:
+    graph: Graph
+    staging: Store
+    reader: OwnerReader | None
+    now: datetime
+    expired: datetime | None = None
+    """A record without an owner goes if it was set aside before this."""
+
+    def run(self, since: datetime | None) -> Counter[str]:
+        self._clear_bookkeeping()
+        counts, staging = Counter[str](), self.staging
+        with staging.lock():  # Or two passes could each put back what the other took out.
+            top = staging.files(recursive=False)
+            files = [file for file in top if BATCH_FILE.fullmatch(file.path)]
+            for file in [*files, *set_aside.files(staging)]:
+                if file.path.endswith(".part"):
+                    is_abandoned = file.written_at < self.now - _ABANDONED_AFTER
+                    staging.delete([file.path] if is_abandoned else [])
+                elif since is None or file.written_at > since or self._expired_since(file, since):
+                    is_batch = BATCH_FILE.fullmatch(file.path)
+                    counts += self._from_batch(file.path) if is_batch else self._from_file(file)
+            counts[REMOVED] += Journal(staging).remove_erased(self.graph, since, self.now)
+        return counts
+
+    def _has_expired(self, file: StoredFile) -> bool:
+        return self.expired is not None and set_aside.set_aside_at(file) < self.expired
+
+    def _expired_since(self, file: StoredFile, since: datetime) -> bool:
+        return self._has_expired(file) and set_aside.set_aside_at(file) > since - OWNERLESS_KEPT_FOR
+
+    def _clear_bookkeeping(self) -> None:
+        for prefix in ("offender/", "lap/", "backfill/"):
+            for page in row_pages(self.graph, "erasure/bookkeeping", BATCH_SIZE, prefix=prefix):
+                judged = _judged(self.graph, page, _owner_of_note)
+                if names := [note["name"] for note, goes in judged if goes or self._is_old(note)]:
+                    self.graph.write("erasure/clear_bookkeeping", names=names)
+
+    def _is_old(self, note: Row) -> bool:
+        """A backfilled day's example of a reason quotes a row, and shares that row's fate."""
+        return bool(self.expired and note["quoted_at"] and not note["owner"]) and (
+            note["quoted_at"] < self.expired
         )
-        removed += Journal(staging).remove_erased(graph, since and since - _OVERLAP, now)
-    graph.write("erasure/note_search", now=now)
-    return removed
 
+    def _from_batch(self, path: str) -> Counter[str]:
+        """The messages are still in the queue, so one that is taken by mistake only comes late."""
+        if (payload := self.staging.read(path)) is None:
+            return Counter()
+        try:
+            messages = staged_batches.unpacked(payload, path)
+        except PlayGraphError:  # No run can use it either.
+            self.staging.delete([path])
+            return Counter()
+        judged = _judged(self.graph, messages, (self.reader or OwnerReader()).of_message)
+        kept = [message for message, goes in judged if not goes]
+        if len(kept) < len(messages):
+            self.staging.write(path, staged_batches.packed(kept))
+        return Counter({REMOVED: len(messages) - len(kept)})
 
-def _clear_bookkeeping(graph: Graph) -> None:
-    def user_ids(row: dict[str, str]) -> set[str]:
-        endings = [row["name"][slash.end() :] for slash in re.finditer("/", row["name"])]
-        texts = endings if row["name"].startswith("offender/") else [row["text"] or ""]
-        return {*texts, *user_ids_in(texts)}
+    def _from_file(self, file: StoredFile) -> Counter[str]:
+        counts = Counter(fate for _, fate in self._fates(file) if fate)
+        if counts[REMOVED] or counts[EXPIRED]:
+            with self.staging.writing(file.path) as kept:
+                for text, fate in self._fates(file):
+                    if fate not in (REMOVED, EXPIRED):
+                        kept.write(text.encode(errors="surrogateescape"))
+        return counts
 
-    for prefix in ("offender/", "lap/", "backfill/"):
-        for page in row_pages(graph, "erasure/bookkeeping", BATCH_SIZE, prefix=prefix):
-            if names := [row["name"] for row, goes in _judged(graph, page, user_ids) if goes]:
-                graph.write("erasure/clear_bookkeeping", names=names)
-
-
-def _remove_from(graph: Graph, staging: Store, file: StoredFile, now: datetime) -> int:
-    if _UNFINISHED.fullmatch(file.path):
-        staging.delete([file.path] if file.written_at < now - _ABANDONED_AFTER else [])
-        return 0
-    if BATCH_FILE.fullmatch(file.path):
-        return _remove_from_batch(graph, staging, file.path)
-    judged = partial(_judged_lines, graph, staging, file.path)
-    verdicts = Counter(goes for _, goes in judged())
-    if verdicts[True]:
-        with staging.writing(file.path) as kept:
-            for text, goes in judged():
-                kept.write(b"" if goes else text.encode(errors="surrogateescape"))
-    return verdicts[True]
-
-
-def _remove_from_batch(graph: Graph, staging: Store, path: str) -> int:
-    """The messages are still in the queue. They return from there, and are then ignored."""
-    if (payload := staging.read(path)) is None:
-        return 0
-    try:
-        messages = staged_batches.unpacked(payload, path)
-    except PlayGraphError:  # No run can use it either.
-        staging.delete([path])
-        return 0
-    judged = _judged(graph, messages, lambda m: user_ids_in([m.body, m.attributes]))
-    kept = [message for message, goes in judged if not goes]
-    if len(kept) < len(messages):
-        staging.write(path, staged_batches.packed(kept))
-    return len(messages) - len(kept)
-
-
-def _judged_lines(graph: Graph, staging: Store, path: str) -> Iterator[tuple[str, bool]]:
-    """Each record's text as it stands, and whether it goes."""
-    with (
-        staging.reading(path) as stream,
-        io.TextIOWrapper(stream, "utf-8", "surrogateescape", newline="") as text,
-    ):
-        records = _rows(text) if path.endswith((".csv", ".txt")) else ((t, t) for t in text)
-        for (raw, _), goes in _judged(graph, records, lambda record: user_ids_in(record[1])):
-            yield raw, goes
-
-
-def _rows(text: IO[str]) -> Iterator[tuple[str, object]]:
-    taken: list[str] = []
-
-    def lines() -> Iterator[str]:
-        for line in text:
-            taken.append(line)
-            yield line
-
-    header: list[str] = []
-    limit = csv.field_size_limit(_LONGEST_CELL)  # A row may have been rejected for its length.
-    try:
-        for cells in csv.reader(lines()):
-            yield (
-                "".join(taken),
-                [*({name: cell} for name, cell in zip(header, cells, strict=False))],
-            )
-            header = header or cells
-            taken.clear()
-    finally:
-        csv.field_size_limit(limit)
+    def _fates(self, file: StoredFile) -> Iterator[tuple[str, str | None]]:
+        records = set_aside.records(self.staging, file.path, self.reader)
+        without_owner = EXPIRED if self._has_expired(file) else OWNERLESS
+        for record, is_erased in _judged(self.graph, records, lambda record: record.owner):
+            if record.owner or record.is_header or record.text.isspace():
+                yield record.text, REMOVED if is_erased else None
+            else:
+                yield record.text, without_owner
 
 
 def _judged(
-    graph: Graph, items: Iterable[Item], user_ids: Callable[[Item], set[str]]
+    graph: Graph, items: Iterable[Item], owner_of: Callable[[Item], str | None]
 ) -> Iterator[tuple[Item, bool]]:
+    """Each with whether its owner has been erased."""
     for some in chunked(items, 200):
-        candidates = list(map(user_ids, some))
-        erased = erasures.among(graph, set().union(*candidates))
-        yield from zip(some, (not erased.isdisjoint(ids) for ids in candidates), strict=True)
+        owners = list(map(owner_of, some))
+        digests = " ".join(set(filter(None, owners)))
+        _, erased = graph.read("erasure/find", digests=digests)[0]["found"]
+        yield from zip(some, map(set(erased).__contains__, owners), strict=True)
+
+
+def _owner_of_note(note: Row) -> str | None:
+    kind, _, rest = note["name"].partition("/")
+    if kind == "backfill":
+        owner: str | None = note["owner"]
+        return owner
+    if kind == "lap":
+        walk, user_id = rest.rpartition("/")[2], note["after"]
+    elif rest.startswith("play_stream/"):
+        walk, (_, user_id) = "", json.loads(rest.partition("/")[2])
+    else:
+        walk, _, user_id = rest.partition("/")[2].partition("/")
+    return erasures.digest_of(user_id) if user_id and walk not in _NOT_OF_USERS else None

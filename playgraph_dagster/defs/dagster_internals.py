@@ -5,17 +5,24 @@ An upgrade may move any of these. tests/integration/test_dagster_internals.py th
 
 import multiprocessing
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import dagster as dg
 from dagster._core.launcher import CheckRunHealthResult, WorkerStatus
 from dagster._core.scheduler.instigation import TickStatus
 from dagster._core.storage import asset_check_execution_record as checks
 from dagster._core.storage.event_log import SqlEventLogStorage, SqliteEventLogStorage
-from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable
+from dagster._core.storage.event_log.schema import (
+    AssetCheckExecutionsTable,
+    AssetKeyTable,
+    SqlEventLogStorageTable,
+)
 from dagster._core.storage.tags import GRPC_INFO_TAG
 from dagster._core.utils import is_valid_run_id
+from dagster._record import is_record, replace
 from dagster._utils.error import SerializableErrorInfo  # type: ignore[attr-defined]
 from dagster._utils.interrupts import capture_interrupts
 
@@ -38,6 +45,15 @@ RUN_MODULES = (
     "dagster._core.storage.local_compute_log_manager",
     "dagster._core.storage.runs",
     "dagster._core.storage.schedules",
+)
+
+_ASSET_EVENTS = (
+    dg.DagsterEventType.ASSET_MATERIALIZATION,
+    dg.DagsterEventType.ASSET_OBSERVATION,
+    dg.DagsterEventType.ASSET_CHECK_EVALUATION,
+    # A partition counts as failed by such an event and its run's status.
+    dg.DagsterEventType.ASSET_MATERIALIZATION_PLANNED,
+    dg.DagsterEventType.ASSET_CHECK_EVALUATION_PLANNED,
 )
 
 
@@ -69,6 +85,71 @@ def delete_check_results(instance: dg.DagsterInstance, run_ids: Sequence[str]) -
     if isinstance(storage, SqlEventLogStorage):
         with storage.index_connection() as connection:
             connection.execute(table.delete().where(table.c.run_id.in_(run_ids)))
+
+
+def keep_only_asset_events(
+    instance: dg.DagsterInstance, run_id: str, keeps: Callable[[str, object], bool]
+) -> None:
+    """Delete a run's log, but for what the pages of assets and checks are made of.
+
+    Of those events the descriptions go, and all metadata but the entries that `keeps` accepts.
+    """
+    if not isinstance(storage := instance.event_log_storage, SqlEventLogStorage):
+        raise NotImplementedError
+    log, results, assets = SqlEventLogStorageTable, AssetCheckExecutionsTable, AssetKeyTable
+    copies = [
+        (log.c.event, log.c.run_id == run_id),
+        (results.c.evaluation_event, results.c.run_id == run_id),
+        (assets.c.last_materialization, assets.c.last_materialization.contains(run_id)),
+    ]
+    is_kept = log.c.dagster_event_type.in_([kind.value for kind in _ASSET_EVENTS])
+    is_dropped = log.c.dagster_event_type.is_(None) | ~is_kept
+    # SQLite has a database for each run, and copies its asset events to a shared one.
+    for connect in (partial(storage.run_connection, run_id), storage.index_connection):
+        with connect() as connection:
+            connection.execute(log.delete().where(log.c.run_id == run_id, is_dropped))
+            for column, is_of_run in copies:
+                table = column.table
+                found = table.select().with_only_columns(table.c.id, column).where(is_of_run)
+                for row_id, stored in connection.execute(found).fetchall():
+                    edited = dg.serialize_value(_edited(dg.deserialize_value(stored), keeps))
+                    row = table.update().where(table.c.id == row_id)
+                    connection.execute(row.values({column: edited}))
+
+
+def _edited(stored: Any, keeps: Callable[[str, object], bool]) -> Any:
+    def edit(report: Any) -> Any:
+        metadata = {name: value for name, value in report.metadata.items() if keeps(name, value)}
+        changes = {"metadata": metadata, "description": None}
+        return replace(report, **changes) if is_record(report) else report._replace(**changes)
+
+    if isinstance(stored, dg.EventLogRecord):
+        return stored._replace(event_log_entry=_edited(stored.event_log_entry, keeps))
+    event = stored.dagster_event
+    data = event.event_specific_data
+    if event.is_step_materialization:
+        data = data._replace(materialization=edit(data.materialization))
+    elif event.is_asset_observation:
+        data = data._replace(asset_observation=edit(data.asset_observation))
+    elif isinstance(data, dg.AssetCheckEvaluation):
+        data = edit(data)
+    # A check's message repeats its description.
+    event = event._replace(event_specific_data=data, message="")
+    return stored._replace(dagster_event=event, user_message="")
+
+
+def resources_of_ops(instance: dg.DagsterInstance, snapshot_id: str) -> list[Sequence[str]]:
+    """For each op of a run's job, the keys of the resources that it needs."""
+    ops = instance.get_job_snapshot(snapshot_id).node_defs_snapshot.op_def_snaps
+    return [op.required_resource_keys for op in ops]
+
+
+def recall(instance: dg.DagsterInstance, key: str) -> str | None:
+    return instance.run_storage.get_cursor_values({key}).get(key)
+
+
+def remember(instance: dg.DagsterInstance, key: str, value: str) -> None:
+    instance.run_storage.set_cursor_values({key: value})
 
 
 def event_databases(instance: dg.DagsterInstance) -> dict[str, Path]:

@@ -1,6 +1,6 @@
 """The last step of a batch from SQS, after which its messages are gone."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from playgraph_dagster.errors import OutageError
 from playgraph_dagster.ingestion import dead_letters
@@ -10,7 +10,10 @@ from playgraph_dagster.sources.sqs import Queues
 
 
 def acknowledge(
-    queues: Queues, messages: Sequence[Message], rejections: Sequence[Rejection]
+    queues: Queues,
+    messages: Sequence[Message],
+    rejections: Sequence[Rejection],
+    owners: Mapping[str, str] | None = None,
 ) -> list[Refusal]:
     """Delete each message, a rejected one only once its dead letter is sent.
 
@@ -24,7 +27,7 @@ def acknowledge(
 
     rejected = [message for message in messages if message.id in reasons]
     letters = {message.id: (message, reasons[message.id]) for message in rejected}
-    unsent = dead_letters.send(queues.dead_letters, list(letters.values()))
+    unsent = dead_letters.send(queues.dead_letters, list(letters.values()), owners)
     unsent_ids = {refusal.message.id for refusal in unsent}
     not_deleted += queues.main.delete([m for m in rejected if m.id not in unsent_ids])
     if unsent:

@@ -29,8 +29,6 @@ class Batch(Report[Event]):
     """The SQS messages that carried the records, if any did."""
     published_at_ms: dict[str, int | None] = field(default_factory=dict)
     appended: Appended = field(default_factory=Appended)
-    rejected_users: dict[str, str] = field(default_factory=dict)
-    """Whose each rejected record is, by its origin, where that can be told."""
 
     def admit(self, event: Event) -> None:
         self.events.append(event)
@@ -65,6 +63,8 @@ class Batch(Report[Event]):
         self.write_seconds += time.monotonic() - started
         self.outcomes += self.appended.outcomes
         self.rejections += self.appended.rejections
+        if refused := {rejection.origin for rejection in self.appended.rejections}:
+            self.rejected_users |= {e.origin: e.user_id for e in self.events if e.origin in refused}
         if ignored := self.appended.outcomes.ignored:
             tally(self.ignored, erasures.RULE, ignored)
         return self

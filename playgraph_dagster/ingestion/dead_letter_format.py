@@ -1,6 +1,6 @@
-"""How a dead letter carries its reason. The body is never changed.
+"""How a dead letter carries its reason and its owner. The body is never changed.
 
-The reason is one more attribute. If all ten are taken, the message's own are folded into one.
+Each is one more attribute. If that makes over ten, the message's own are folded into one.
 If even that does not fit, the reason travels as a note that names the body by its SHA-256.
 """
 
@@ -15,6 +15,7 @@ from playgraph_dagster.sources.messages import Message, text_attribute
 from playgraph_dagster.sources.sqs import FORBIDDEN_CHARACTERS, MAX_ATTRIBUTES
 
 REASON = "playgraph.reason"
+OWNER = "playgraph.owner"
 FOLDED_ATTRIBUTES = "playgraph.attributes"
 NOTE_FOR = "playgraph.note-for"
 
@@ -34,13 +35,17 @@ class DeadLetter:
     original: Message
     """With the attributes that it first arrived with."""
     reason: str
+    owner: str | None = None
+    """As the parser that rejected it read it, if one did."""
 
 
-def labelled(message: Message, reason: str) -> Message:
+def labelled(message: Message, reason: str, owner: str | None) -> Message:
+    ours = {REASON: text_attribute(_sendable(reason))}
+    ours |= {OWNER: text_attribute(owner)} if owner else {}
     attributes = _original_attributes(message)
-    if len(attributes) >= MAX_ATTRIBUTES:
+    if len(attributes) + len(ours) > MAX_ATTRIBUTES:
         attributes = {FOLDED_ATTRIBUTES: text_attribute(json.dumps(attributes))}
-    return Message(message.body, {**attributes, REASON: text_attribute(_sendable(reason))})
+    return Message(message.body, attributes | ours)
 
 
 def note(message: Message, reason: str) -> Message:
@@ -55,6 +60,7 @@ def read(messages: Collection[Message]) -> list[DeadLetter]:
             stored=message,
             original=replace(message, attributes=_original_attributes(message)),
             reason=_text(message, REASON) or notes.get(_digest(message), MOVED_BY_AWS),
+            owner=_text(message, OWNER) or None,
         )
         for message in sorted(messages, key=lambda message: message.sent_at_ms or 0)
         if NOTE_FOR not in message.attributes
@@ -69,7 +75,7 @@ def spent_notes(messages: Collection[Message]) -> list[Message]:
 
 def _original_attributes(message: Message) -> dict[str, dict[str, str]]:
     """The AWS console redrives a letter with our attributes on, so any message may have them."""
-    attributes = {name: value for name, value in message.attributes.items() if name != REASON}
+    attributes = {n: value for n, value in message.attributes.items() if n not in (REASON, OWNER)}
     try:
         folded = _ATTRIBUTES.validate_json(_text(message, FOLDED_ATTRIBUTES))
     except ValidationError:

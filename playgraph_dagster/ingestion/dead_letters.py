@@ -1,11 +1,11 @@
 """Sets messages aside with their reasons, lists them, and sends them back or removes them."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from playgraph_dagster.clock import to_ms, utc_now
-from playgraph_dagster.errors import PlayGraphError
+from playgraph_dagster.errors import OutageError, PlayGraphError
 from playgraph_dagster.ingestion import dead_letter_format
 from playgraph_dagster.ingestion.dead_letter_format import DeadLetter
 from playgraph_dagster.sources.messages import Message, Refusal
@@ -37,9 +37,19 @@ class Listing:
     complete: bool
 
 
-def send(dead_letter_queue: Queue, letters: Sequence[tuple[Message, str]]) -> list[Refusal]:
-    """Set each message aside with its reason. One that comes back refused must not be deleted."""
-    labelled = [dead_letter_format.labelled(message, reason) for message, reason in letters]
+def send(
+    dead_letter_queue: Queue,
+    letters: Sequence[tuple[Message, str]],
+    owners: Mapping[str, str] | None = None,
+) -> list[Refusal]:
+    """Set each message aside with its reason. One that comes back refused must not be deleted.
+
+    `owners` are by the message's id.
+    """
+    labelled = [
+        dead_letter_format.labelled(message, reason, (owners or {}).get(message.id))
+        for message, reason in letters
+    ]
     refused = {id(refusal.message) for refusal in dead_letter_queue.send(labelled)}
     # A message at the queue's size limit has no room for a reason, which follows as a note.
     refusals = []
@@ -116,6 +126,21 @@ def remove(
         if complete:
             _delete(dead_letter_queue, dead_letter_format.spent_notes(held.values()), held)
         return {letter.stored.id for letter in letters} - held.keys()
+
+
+def purge(
+    dead_letter_queue: Queue, pick: Callable[[list[DeadLetter]], Iterable[DeadLetter]]
+) -> int:
+    """Delete the letters that `pick` gives, unsaved, and count them."""
+    with _held(dead_letter_queue, MOST_AT_ONCE) as (held, complete):
+        picked = [letter.stored for letter in pick(dead_letter_format.read(held.values()))]
+        if refusals := _delete(dead_letter_queue, picked, held):
+            raise OutageError(
+                f"{len(refusals)} dead letters could not be deleted. SQS said: {refusals[0].reason}"
+            )
+        if complete:
+            _delete(dead_letter_queue, dead_letter_format.spent_notes(held.values()), held)
+        return len(picked)
 
 
 def _delete(queue: Queue, messages: list[Message], held: dict[str, Message]) -> list[Refusal]:

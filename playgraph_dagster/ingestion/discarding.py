@@ -11,9 +11,10 @@ from playgraph_dagster.sources import sns
 from playgraph_dagster.sources.records import Record, Rejection, Unreadable, as_json
 from playgraph_dagster.storage.store import Store
 
-_FOLDER = "discarded"
+FOLDER = "discarded"
 # The underscore keeps it out of a load of the whole folder.
-_ORIGINALS = "_originals.jsonl"
+ORIGINALS = "_originals.jsonl"
+OF_PURCHASES = LINE_ITEMS, USER_LIST = "purchases.jsonl", "users.txt"
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,8 @@ class MendableFile:
 
 def save(store: Store, letters: Iterable[DeadLetter], files: Iterable[MendableFile]) -> str:
     """Write the files, and the letters exactly as they were, to a new folder. Gives its path."""
-    folder = f"{_FOLDER}/{utc_now():%Y%m%dT%H%M%S}-{secrets.token_hex(4)}"
-    contents = {file.name: file.lines for file in files} | {_ORIGINALS: map(_original, letters)}
+    folder = f"{FOLDER}/{utc_now():%Y%m%dT%H%M%S}-{secrets.token_hex(4)}"
+    contents = {file.name: file.lines for file in files} | {ORIGINALS: map(_original, letters)}
     for name, lines in contents.items():
         with store.writing(f"{folder}/{name}") as stream:
             for line in lines:
@@ -42,14 +43,15 @@ def of_events(letters: Iterable[DeadLetter]) -> list[MendableFile]:
 def mendable_line(letter: DeadLetter) -> str:
     message = letter.original
     if isinstance(record := sns.unwrap(message), Record):
-        return rejects.json_line(Rejection(message.id, letter.reason), record)
+        return rejects.json_line(Rejection(message.id, letter.reason), record, letter.owner)
     text = message.body
     if attributes := sns.text_attributes(message.attributes):  # One may be the event's type.
         text = as_json(rejects.captured(message.id, text, attributes), ascii_only=False)
-    return rejects.json_line(Unreadable(message.id, letter.reason, text), None)
+    return rejects.json_line(Unreadable(message.id, letter.reason, text), None, letter.owner)
 
 
 def _original(letter: DeadLetter) -> str:
     message = letter.original
     known = {"id": message.id, "sent_at_ms": message.sent_at_ms, "reason": letter.reason}
+    known |= {rejects.OWNER: letter.owner} if letter.owner else {}
     return as_json(known | {"body": message.body, "attributes": message.attributes}) + "\n"

@@ -80,7 +80,7 @@ class Input:
                 total.add(report)
                 rejected = _with_records(report.rejections, records)
                 if kept:
-                    kept.write(rejected)
+                    kept.write(rejected, report.owners())
                 shown = [pair for pair in rejected if causes.is_worth_showing(pair[0])]
                 self._watcher.rejected(rejection for rejection, _ in shown)
                 for rejection, record in shown:

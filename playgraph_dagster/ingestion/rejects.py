@@ -27,7 +27,8 @@ from playgraph_dagster.storage.spreadsheets import inert
 
 ORIGIN, CAUSE = "_rejected_at", "_rejected_because"
 HEADER, TEXT = "_rejected_header", "_rejected_text"
-OWN_COLUMNS = (ORIGIN, CAUSE, HEADER, TEXT)
+OWNER = "_rejected_owner"
+OWN_COLUMNS = (ORIGIN, CAUSE, HEADER, TEXT, OWNER)
 
 _FILE_MODE = 0o640
 _FIRST_AT = ", first at "
@@ -74,28 +75,32 @@ class RejectsFile:
         self._table = csv.writer(self._file, "excel-tab" if suffix == ".tsv" else "excel")
         self._columns: list[str] = []
 
-    def write(self, rejected: Iterable[tuple[Rejection, Record | None]]) -> None:
-        """Each rejection with its record, if there was one."""
+    def write(
+        self, rejected: Iterable[tuple[Rejection, Record | None]], owners: Mapping[str, str]
+    ) -> None:
+        """Each rejection with its record, if there was one. `owners` are by origin."""
+        write = self._write_row if self._is_table else self._write_line
         with _translated_errors(self._path):
             for rejection, record in rejected:
-                (self._write_row if self._is_table else self._write_line)(rejection, record)
+                write(rejection, record, owners.get(rejection.origin))
             self._file.flush()
 
     def close(self) -> None:
         with _translated_errors(self._path):
             self._file.close()
 
-    def _write_line(self, rejection: Rejection, record: Record | None) -> None:
-        self._file.write(json_line(rejection, record))
+    def _write_line(self, rejection: Rejection, record: Record | None, owner: str | None) -> None:
+        self._file.write(json_line(rejection, record, owner))
 
-    def _write_row(self, rejection: Rejection, record: Record | None) -> None:
+    def _write_row(self, rejection: Rejection, record: Record | None, owner: str | None) -> None:
         cells = _as_cells(record) if record else None
         row = {ORIGIN: rejection.origin, CAUSE: rejection.reason}
         if cells is not None:
             row |= cells
         else:
             row |= {TEXT: _as_line(record, {}, rejection)} if record else _unread(rejection)
-        columns = [ORIGIN, CAUSE, *(cells or ()), HEADER, TEXT]
+        row[OWNER] = owner or ""
+        columns = [ORIGIN, CAUSE, *(cells or ()), HEADER, TEXT, OWNER]
         # A blank column is not the same as none: a mapped one outranks ours even when blank.
         if not self._columns or (cells is not None and columns != self._columns):
             self._columns = columns
@@ -103,8 +108,8 @@ class RejectsFile:
         self._table.writerow(_escaped(row.get(column, "")) for column in self._columns)
 
 
-def json_line(rejection: Rejection, record: Record | None) -> str:
-    notes = {ORIGIN: rejection.origin, CAUSE: rejection.reason}
+def json_line(rejection: Rejection, record: Record | None, owner: str | None) -> str:
+    notes = {ORIGIN: rejection.origin, CAUSE: rejection.reason} | ({OWNER: owner} if owner else {})
     if record:
         return _as_line(record, notes, rejection) + "\n"
     return as_json(notes | _unread(rejection), ascii_only=False) + "\n"
@@ -121,7 +126,7 @@ def restored(record: Record, is_table: bool, knows: KnowsName) -> Iterator[Recor
     fields = dict(record.fields)
     if is_table:
         fields = {_unescaped(name): _unescaped(str(cell)) for name, cell in fields.items()}
-    first_origin, cause, header, text = (str(fields.pop(name, "")) for name in OWN_COLUMNS)
+    first_origin, cause, header, text, _ = (str(fields.pop(name, "")) for name in OWN_COLUMNS)
     if not text.strip():
         yield Record(record.origin, fields, record.attributes)
         return
@@ -162,7 +167,7 @@ def _unread(rejection: Rejection) -> dict[str, str]:
 
 def _as_line(record: Record, notes: Mapping[str, str], rejection: Rejection) -> str:
     document: dict[str, object] = dict(notes)
-    for name, value in record.fields.items():
+    for name, value in _their_fields(record):
         # Parquet keeps a UUID as its bytes, which JSON cannot hold.
         is_uuid = isinstance(value, bytes) and len(value) == _UUID_BYTES and not value.isascii()
         if is_uuid and "Unicode" not in rejection.reason:
@@ -179,7 +184,7 @@ def _as_line(record: Record, notes: Mapping[str, str], rejection: Rejection) -> 
 def _as_cells(record: Record) -> dict[str, str] | None:
     """None for a record that a row of cells would not give back."""
     cells = {}
-    for name, value in record.fields.items():
+    for name, value in _their_fields(record):
         if value is None or (not isinstance(value, str) and is_absent(value)):
             cell = ""
         elif isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
@@ -194,6 +199,11 @@ def _as_cells(record: Record) -> dict[str, str] | None:
             return None
         cells[name] = cell
     return None if record.attributes else cells
+
+
+def _their_fields(record: Record) -> Iterator[tuple[str, object]]:
+    """A backfill's file of rejected rows, loaded as it is, brings an owner that may be stale."""
+    return ((name, value) for name, value in record.fields.items() if name != OWNER)
 
 
 def _escaped(text: str) -> str:

@@ -11,6 +11,7 @@ from typing_extensions import TypeVar
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.ingestion.names import tally
 from playgraph_dagster.ingestion.outcomes import EXAMPLES_KEPT, Outcomes
+from playgraph_dagster.ingestion.owners import owner_of
 from playgraph_dagster.sources.records import Rejection
 
 LAG_PERCENTILES = (50, 95, 99)
@@ -26,6 +27,8 @@ class Report(Generic[Event]):
     events: list[Event] = field(default_factory=list)
     """A batch has all its events and rejections. A sum keeps the first few, as examples."""
     rejections: list[Rejection] = field(default_factory=list)
+    rejected_users: dict[str, str] = field(default_factory=dict)
+    """Whose each rejected record is, by its origin, where that can be told. A sum has none."""
     ignored: Counter[str] = field(default_factory=Counter)
     """By the rule that ignored them."""
     unknown_fields: Counter[str] = field(default_factory=Counter)
@@ -66,6 +69,11 @@ class Report(Generic[Event]):
             Rejection(origin, first + (f" ({len(more)} more items too)" if more else ""))
             for origin, (first, *more) in reasons.items()
         ]
+
+    def owners(self) -> dict[str, str]:
+        """By origin, the owners to record with the rejected records."""
+        users = self.rejected_users.items()
+        return {origin: owner for origin, user_id in users if (owner := owner_of(user_id))}
 
     def summary(self) -> str:
         counts = self.outcomes

@@ -1,6 +1,7 @@
 """The sensor that tells an SNS topic, or its own log, about incidents."""
 
 import json
+import sys
 
 import dagster as dg
 
@@ -22,7 +23,8 @@ def _announce(context: dg.SensorEvaluationContext, watched: Watched) -> dg.SkipR
     incidents = open_incidents(context.instance, watched, utc_now())
     if alert := alerts.news(incidents, json.loads(context.cursor or "[]")):
         if settings.alerts_to_log:
-            context.log.warning(f"{alert.subject}\n{alert.message}")
+            # Dagster would keep a tick's own log for ever, and an alert may name a user.
+            sys.stderr.write(f"{alert.subject}\n{alert.message}\n")
         if settings.topic:
             alerts.publish(settings.topic, alert)
         # The cursor moves only after SNS has the message, so a failed alert is sent again.

@@ -1,32 +1,40 @@
-"""Keeps disk use level: a run every five seconds would otherwise fill any disk."""
+"""Keeps disk use level, and users' ids from lingering in run history and the staging store."""
 
 from datetime import timedelta
 
 import dagster as dg
 
 from playgraph_dagster.clock import utc_now
-from playgraph_dagster.defs import batches
+from playgraph_dagster.defs import batches, dagster_internals
 from playgraph_dagster.defs.failures import explained
 from playgraph_dagster.defs.jobs import op_job
-from playgraph_dagster.defs.operations import pruning
+from playgraph_dagster.defs.operations import forgetting, pruning
 from playgraph_dagster.defs.placement import Placement
 from playgraph_dagster.defs.reports import counted
 from playgraph_dagster.defs.services import Services
 from playgraph_dagster.defs.upkeep import upkeep_schedule, upkeep_tags
+from playgraph_dagster.graph import erasures
 from playgraph_dagster.operations.settings import HousekeepingSettings
+from playgraph_dagster.purchases.feeds.settings import PurchaseQueueSettings
+from playgraph_dagster.settings import Neo4jSettings, QueueSettings
 
 # SQS hides a message for twelve hours at most, so by now any batch has been delivered again.
 _BATCH_ABANDONED_AFTER = timedelta(days=1)
 _RUN_OVER_AFTER = timedelta(hours=1)
+_QUEUES: dict[str, type[QueueSettings]] = {
+    "play": QueueSettings,
+    "purchases": PurchaseQueueSettings,
+}
 
 
 @dg.op
 @explained
 def prune_runs(context: dg.OpExecutionContext, playgraph: Services) -> dg.Output[None]:
-    """Remove the frequent jobs' old runs, with their event logs, check results and files."""
-    instance, now = context.instance, utc_now()
+    """Remove the frequent jobs' old runs with all they left, and all but the figures of others."""
+    instance, settings, now = context.instance, HousekeepingSettings.load(), utc_now()
     try:
-        counts = {"runs": pruning.prune_runs(instance, HousekeepingSettings.load(), now)}
+        counts = {"runs": pruning.prune_runs(instance, settings, now)}
+        counts["runs_forgotten"] = forgetting.forget_old_runs(instance, settings, now)
     except NotImplementedError:
         return counted("This Dagster instance does not let a run delete other runs.")
     if playgraph.place.is_guest:  # The files of a deleted run may well be the host's.
@@ -45,11 +53,51 @@ def prune_staged_batches(playgraph: Services) -> dg.Output[None]:
     )
 
 
+@dg.op
+@explained
+def remove_erased_users(playgraph: Services) -> dg.Output[None]:
+    """Take erased users out of staged batches, rejected rows and discarded letters."""
+    from playgraph_dagster.corrections import traces
+    from playgraph_dagster.corrections.set_aside import OwnerReader
+
+    if not playgraph.place.is_set(Neo4jSettings, "uri"):
+        return counted("There is no graph to say who has been erased.")
+    reader = OwnerReader(playgraph.settings)
+    counts = traces.keep_up(playgraph.graph, playgraph.staging.store, utc_now(), reader)
+    return counted("No record of an erased user was found.", **counts)
+
+
+@dg.op
+@explained
+def remove_erased_letters(context: dg.OpExecutionContext, playgraph: Services) -> dg.Output[None]:
+    """Delete erased users' dead letters. Reading hides them, so only after a new erasure."""
+    from playgraph_dagster.corrections import traces
+    from playgraph_dagster.corrections.set_aside import OwnerReader
+
+    place, instance = playgraph.place, context.instance
+    kinds = [_QUEUES[name] for name in place.subjects if place.is_set(_QUEUES[name], "queue_url")]
+    if not (kinds and place.is_set(Neo4jSettings, "uri")):
+        return counted("There is no dead-letter queue, or no graph to say who has been erased.")
+    key = "/".join(["playgraph/letters_done_for", *place.key_prefix, *place.subjects])
+    erased = erasures.count(playgraph.graph)
+    if not erased or dagster_internals.recall(instance, key) == str(erased):
+        return counted("Nobody has been erased since the last run.")
+    reader = OwnerReader(playgraph.settings)
+    letters = sum(
+        traces.remove_letters(playgraph.graph, playgraph.queues(kind).dead_letters, reader)
+        for kind in kinds
+    )
+    dagster_internals.remember(instance, key, str(erased))
+    return counted("No dead letter is an erased user's.", letters=letters)
+
+
 @op_job(run_tags=upkeep_tags(timedelta(hours=1)))
 def housekeeping_job() -> None:
-    """Prunes old runs and staged batches. A backfill's runs stay."""
+    """Prunes old runs and staged batches, and what was set aside of erased users."""
     prune_runs()
     prune_staged_batches()
+    remove_erased_users()
+    remove_erased_letters()
 
 
 def definitions(place: Placement) -> dg.Definitions:

@@ -2,7 +2,7 @@
 
 import shutil
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -13,15 +13,9 @@ from playgraph_dagster.defs import dagster_internals
 from playgraph_dagster.defs.jobs import LANE_TAG
 from playgraph_dagster.operations.settings import HousekeepingSettings
 
+FINISHED = [dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE, dg.DagsterRunStatus.CANCELED]
 # By tag, so that the runs of other projects on the same instance are never touched.
-_FREQUENT = dg.RunsFilter(
-    tags={LANE_TAG: ["stream", "purchases", "upkeep"]},
-    statuses=[
-        dg.DagsterRunStatus.SUCCESS,
-        dg.DagsterRunStatus.FAILURE,
-        dg.DagsterRunStatus.CANCELED,
-    ],
-)
+_FREQUENT = dg.RunsFilter(tags={LANE_TAG: ["stream", "purchases", "upkeep"]}, statuses=FINISHED)
 # Deleting such a run would erase its partitions' status.
 _BACKFILL_TAGS = ("dagster/backfill", "dagster/partition", "dagster/asset_partition_range")
 _PAGE = 500
@@ -30,15 +24,19 @@ _ORPHAN_AFTER = timedelta(hours=1)
 
 def prune_runs(instance: dg.DagsterInstance, settings: HousekeepingSettings, now: datetime) -> int:
     expired = list(_expired(instance, settings, now))
-    for start in range(0, len(expired), _PAGE):
-        page = expired[start : start + _PAGE]
+    delete_runs(instance, expired)
+    return len(expired)
+
+
+def delete_runs(instance: dg.DagsterInstance, run_ids: Sequence[str]) -> None:
+    for start in range(0, len(run_ids), _PAGE):
+        page = run_ids[start : start + _PAGE]
         dagster_internals.delete_check_results(instance, page)
         for run_id in page:
             # The run goes after its leftovers, so that an interrupted pass finds it again.
-            _delete_logs_and_outputs(instance, run_id)
+            delete_logs_and_outputs(instance, run_id)
             instance.delete_run(run_id)
             dagster_internals.delete_event_database(instance, run_id)
-    return len(expired)
 
 
 def prune_orphans(instance: dg.DagsterInstance, now: datetime) -> int:
@@ -47,8 +45,9 @@ def prune_orphans(instance: dg.DagsterInstance, now: datetime) -> int:
     files = dagster_internals.event_databases(instance)
     gone = files.keys() - instance.get_run_ids() if files else set()
     orphans = [run_id for run_id in gone if files[run_id].stat().st_mtime < cutoff]
+    dagster_internals.delete_check_results(instance, orphans)
     for run_id in orphans:
-        _delete_logs_and_outputs(instance, run_id)
+        delete_logs_and_outputs(instance, run_id)
         dagster_internals.delete_event_database(instance, run_id)
     return len(orphans)
 
@@ -73,7 +72,7 @@ def _expired(
                 yield run.run_id
 
 
-def _delete_logs_and_outputs(instance: dg.DagsterInstance, run_id: str) -> None:
+def delete_logs_and_outputs(instance: dg.DagsterInstance, run_id: str) -> None:
     instance.compute_log_manager.delete_logs(prefix=[run_id])
     with suppress(FileNotFoundError):
         shutil.rmtree(Path(instance.storage_directory(), run_id))

@@ -37,7 +37,9 @@ def recompute(graph: Graph, batch: Batch[PlayEvent]) -> Batch[PlayEvent]:
 def acknowledge(queues: Queues, batch: Batch[PlayEvent]) -> Batch[PlayEvent]:
     """Dead-letter the bad messages and delete all. Only for a batch that is through both phases."""
     try:
-        batch.not_deleted = len(acknowledging.acknowledge(queues, batch.messages, batch.rejections))
+        batch.not_deleted = len(
+            acknowledging.acknowledge(queues, batch.messages, batch.rejections, batch.owners())
+        )
     except PlayGraphError as error:  # Some are deleted, so this is the only report they get.
         batch.failure = error
     return batch

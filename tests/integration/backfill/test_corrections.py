@@ -1,6 +1,10 @@
+import os
+from pathlib import Path
+
 from playgraph_dagster.play import writer
-from playgraph_dagster.play.feeds.backfill import lifetime_points
+from playgraph_dagster.play.feeds.backfill import ledger, lifetime_points
 from playgraph_dagster.play.feeds.backfill.settings import BackfillSettings
+from playgraph_dagster.play.feeds.backfill.tables import TableKind
 from tests.support.corrected import erase, reverse_by_hand, traces_of
 from tests.support.play_model import NOW, assert_graph_is, day, milestone, reverse
 from tests.support.warehouse import TRANSACTIONS, USERS, backfill, by_day, failures
@@ -27,6 +31,29 @@ def test_a_backfill_brings_reversals_and_ignores_an_erased_user(tables, graph):
     assert (counts["written"], counts["ignored"], failures(result)) == (2, 2, {})
     assert_graph_is(graph, [milestone("t1", day(0)), reverse("t1", day(0))])
     assert traces_of("forget-me", graph) == []
+
+
+def test_a_rejected_row_goes_with_its_owner_under_any_column_and_with_nobody_else(tables, graph):
+    os.environ["PLAYGRAPH_BACKFILL_TRANSACTIONS_COLUMNS"] = '{"WHO": "userId"}'
+    tables.create(
+        TRANSACTIONS,
+        "WHO VARCHAR, APP_ID VARCHAR, CREATED_AT TIMESTAMP_NTZ, TRANSACTION_ID VARCHAR, "
+        "POINTS VARCHAR",
+    )
+    tables.insert(
+        TRANSACTIONS,
+        ("forget-me", "g1", "2026-01-01", "t1", "forget-me"),
+        ("u1", "g1", "2026-01-02", "7", "many"),
+    )
+    days = by_day(backfill("2026-01-01", "2026-01-02", only="transactions"))
+    del os.environ["PLAYGRAPH_BACKFILL_TRANSACTIONS_COLUMNS"]
+
+    erase(graph, "forget-me", "7")
+
+    assert traces_of("forget-me", graph) == []
+    assert '"u1"' in Path(days["2026-01-02"]["rejected_rows_file"]).read_text()
+    loaded = ledger.loaded_days(graph, TableKind.TRANSACTIONS)
+    assert [bool(each.first_reason) for each in loaded] == [False, True]
 
 
 def test_the_warehouses_totals_may_lack_corrections_by_hand_and_no_others(tables, warehouse, graph):

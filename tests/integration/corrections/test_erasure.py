@@ -70,9 +70,7 @@ def test_after_a_replay_and_a_build_nothing_of_ours_holds_the_id(graph, queues, 
     build(cli)  # The parts now have rows of theirs that no longer count.
     pointer = staged_batches.stage(staging, [*map(streaming.as_message, EVENTS)])
     theirs, others = (json.dumps({"userId": user, "points": "x"}) for user in (GONE, "u1"))
-    discard(cli, queues, theirs, others, f"{{broken: {GONE}")
-    rows = f'\ufeff"reason","USER_ID"\r\n"bad\nline","{GONE}"\r\n"bad","u1"\r\n'
-    staging.store.write("rejected/transactions-2026-01-01-1.csv", rows.encode())
+    discard(cli, queues, theirs, others)
     OffenderMemory(graph, "play_stream").update(found=[json.dumps(["g1", GONE])])
     list(Lap(graph, "scores", "play/pages/users", 1).pages(Budget(1, 60), NOW))
     assert len(traces_of(GONE, graph)) > 100
@@ -95,7 +93,8 @@ def test_after_a_replay_and_a_build_nothing_of_ours_holds_the_id(graph, queues, 
         "purchased_edges": 2,
         "archived_purchases": 5,
         "visits": 56,
-        "staged_records": 69,
+        "staged_records": 66,
+        "ownerless_records": 0,
     }
     counts = streaming.totals(instance)
     assert (counts["ignored"], counts["known"], counts["dead_lettered"]) == (63, 3, 0)
@@ -103,8 +102,6 @@ def test_after_a_replay_and_a_build_nothing_of_ours_holds_the_id(graph, queues, 
     assert_purchases_are(graph, ITEMS[-1:])
     assert len(staged_batches.load(staging, pointer)) == 3
     assert sum("u1" in path.read_text() for path in Path().glob("**/discarded/*/*")) == 2
-    kept = staging.store.read("rejected/transactions-2026-01-01-1.csv").decode()
-    assert kept == '\ufeff"reason","USER_ID"\r\n"bad","u1"\r\n'
     assert [row["kind"] for row in cli("corrections", "list", "--json").json] == [
         "reverse",
         "erase",

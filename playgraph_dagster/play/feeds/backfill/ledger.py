@@ -19,6 +19,8 @@ class LoadedDay:
     rejected: int
     loaded_at: datetime
     first_reason: str | None = None
+    first_owner: str | None = None
+    """Of the row that `first_reason` quotes, so that an erasure can remove the reason."""
     first_ignored_by: str | None = None
     rejected_rows_file: str | None = None
 

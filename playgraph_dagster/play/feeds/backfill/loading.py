@@ -55,6 +55,7 @@ class Backfill:
             **report.outcomes.counts(),
             loaded_at=utc_now(),
             first_reason=next((row["reason"] for row in report.rejected_rows), None),
+            first_owner=rejected.first_owner,
             first_ignored_by=next(iter(report.ignored), None),
             rejected_rows_file=report.rejected_rows_file,
         )
@@ -83,8 +84,9 @@ class Backfill:
                     lambda events: writer.write(graph, events, utc_now())
                 )
             report.add(batch)
+            owners = batch.owners()
             for rejection in batch.rejections:
-                rejected.add(rows[rejection.origin], rejection.reason)
+                rejected.add(rows[rejection.origin], rejection.reason, owners.get(rejection.origin))
         return report
 
     def _count(self, day: date) -> int:

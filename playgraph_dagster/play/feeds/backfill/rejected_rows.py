@@ -12,6 +12,7 @@ from typing import TextIO
 from playgraph_dagster.clock import utc_now
 from playgraph_dagster.ingestion.fields import is_absent
 from playgraph_dagster.ingestion.outcomes import EXAMPLES_KEPT
+from playgraph_dagster.ingestion.rejects import OWNER
 from playgraph_dagster.play.feeds.backfill.tables import EventTable
 from playgraph_dagster.sources.warehouse import Column, Values
 from playgraph_dagster.storage.spreadsheets import inert
@@ -31,6 +32,7 @@ class RejectedRows:
 
     def __init__(self, table: EventTable, file: TextIO) -> None:
         self.examples: list[dict[str, str]] = []
+        self.first_owner: str | None = None
         self._table = table
         self._file = file
         self._writer = csv.writer(file, quoting=csv.QUOTE_ALL)
@@ -42,11 +44,12 @@ class RejectedRows:
         with TemporaryFile("w+", encoding="utf-8-sig", newline="") as file:
             yield cls(table, file)
 
-    def add(self, row: Values, reason: str) -> None:
+    def add(self, row: Values, reason: str, owner: str | None) -> None:
         line = {"reason": reason, **as_stored(self._table.columns, row)}
         if not self.examples:
-            self._writer.writerow(map(inert, line))
-        self._writer.writerow(map(inert, line.values()))
+            self._writer.writerow([*map(inert, line), OWNER])
+            self.first_owner = owner
+        self._writer.writerow([*map(inert, line.values()), owner])
         if len(self.examples) < EXAMPLES_KEPT:
             self.examples.append({name: text[:200] for name, text in line.items()})
 
