@@ -30,5 +30,6 @@ RETURN collect([
   coalesce(edge.transaction_ids, []), coalesce(edge.points_earned, []),
   coalesce(edge.times, 0), coalesce(edge.total_points, 0),
   edge.first.epochMillis, edge.install_date.epochMillis,
-  edge.expires_at.epochMillis, edge.completed_at.epochMillis
+  edge.expires_at.epochMillis, edge.completed_at.epochMillis,
+  CASE WHEN edge.last IS :: ZONED DATETIME THEN edge.last.epochMillis END, edge._gap
 ]) AS edges

@@ -25,5 +25,9 @@ CALL (u, product_ids, edge_count) {
 RETURN collect([user_id, product_id, [
   elementId(r), [t IN coalesce(r.timestamps, []) | t.epochMillis], coalesce(r.receipt_ids, []),
   toInteger(coalesce(r.times, 0)), r.last.epochMillis, coalesce(r.avg_interval_days, 0.0),
-  r._times, r._unlisted, r._first_ms
+  r._times, r._unlisted, r._first_ms,
+  // Another writer's `times` may count a receipt twice, so on its users only our copy is believed.
+  coalesce(CASE WHEN u._last_updated_at = u.last_updated_at AND r.times > r._times
+    THEN toInteger(r.times) END, r._times, 0),
+  r._gap
 ]]) AS edges

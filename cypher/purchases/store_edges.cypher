@@ -18,7 +18,8 @@ WITH edge, {
   END,
   _times: times,
   _first_ms: edge[6],
-  _unlisted: edge[9]
+  _unlisted: edge[9],
+  _gap: edge[10]
 } AS values
 CALL (edge, values) {
   WITH edge, values

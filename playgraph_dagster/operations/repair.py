@@ -23,7 +23,11 @@ class Repaired:
 
 
 def repair(
-    graph: Graph, settings: PurchaseSettings, user_ids: Sequence[str] = (), dry_run: bool = False
+    graph: Graph,
+    settings: PurchaseSettings,
+    user_ids: Sequence[str] = (),
+    dry_run: bool = False,
+    accept_loss: bool = False,
 ) -> Repaired:
     """Without `user_ids`, the whole graph."""
     for user_id in user_ids:
@@ -31,10 +35,12 @@ def repair(
             raise PlayGraphError(f"No user has the id {user_id!r}, so nothing was changed.")
     if dry_run and any(change.rule.is_unique for change in schema.plan(graph)):
         raise schema.SchemaError("The graph lacks its constraints. Run `playgraph schema apply`.")
-    result = Repaired({"play": play.repair(graph, user_ids, dry_run)})
+    result = Repaired({"play": play.repair(graph, user_ids, dry_run, accept_loss=accept_loss)})
     if any(size_of(graph).values()):
         try:
-            result.subjects["purchases"] = purchases.repair(graph, settings, user_ids, dry_run)
+            result.subjects["purchases"] = purchases.repair(
+                graph, settings, user_ids, dry_run, accept_loss=accept_loss
+            )
         except ownership.NotHandedOverError as error:
             result.skipped = str(error)
     return result

@@ -18,4 +18,5 @@ MATCH (g:Game {app_id: $app_id})
 MERGE (u:User {user_id: $user_id})
 ON CREATE SET u.created_at = $now
 MERGE (u)-[r:PLAYS]->(g)
+REMOVE r.last
 RETURN elementId(r) AS id

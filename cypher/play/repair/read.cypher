@@ -2,8 +2,9 @@
 // Parameters: $pairs, each [app_id, user_id]; $earliest and $latest, between which a value counts
 //   as a time.
 // Result: app_id; user_id; edges, each [element id, whether all of these have their types, epoch
-//   milliseconds, transaction ids, points, [install, expiry, completion]]; archived, each [epoch
-//   milliseconds, transaction id, points], with null for a value of the wrong type.
+//   milliseconds, transaction ids, points, [install, expiry, completion], [times, total_points,
+//   first, last, _gap]]; archived, each [epoch milliseconds, transaction id, points]. A value of
+//   the wrong type is null.
 CYPHER 5
 UNWIND $pairs AS pair
 RETURN pair[0] AS app_id, pair[1] AS user_id, COLLECT {
@@ -20,7 +21,10 @@ RETURN pair[0] AS app_id, pair[1] AS user_id, COLLECT {
   END AS is_typed
   RETURN [elementId(r), is_typed] + CASE WHEN NOT is_typed THEN [] ELSE [
     [t IN r.timestamps | t.epochMillis], r.transaction_ids, r.points_earned,
-    [t IN dates | t.epochMillis]
+    [t IN dates | t.epochMillis],
+    [n IN [r.times, r.total_points] | CASE WHEN n IS :: INTEGER THEN n END]
+      + [t IN [r.first, r.last] | CASE WHEN $earliest <= t <= $latest THEN t.epochMillis END]
+      + [r._gap]
   ] END
 } AS edges, COLLECT {
   MATCH (a:ArchivedMilestone {user_id: pair[1], app_id: pair[0]})

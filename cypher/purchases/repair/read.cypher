@@ -6,15 +6,16 @@ CYPHER 5
 UNWIND $user_ids AS user_id
 CALL (user_id) {
   MATCH (:User {user_id: user_id})-[r:PURCHASED]->(p:Product)
-  WITH r, p, r._unlisted IS NOT NULL AS is_partial
   RETURN p.product_id AS product_id, null AS entry, [
     elementId(r),
     CASE WHEN r.timestamps IS :: LIST<ZONED DATETIME> THEN [t IN r.timestamps | t.epochMillis] END,
     CASE WHEN r.receipt_ids IS :: LIST<STRING> THEN r.receipt_ids END,
     0,
-    // Purchases that another writer counted and did not list are known by these two times alone.
-    CASE WHEN is_partial AND r.last IS :: ZONED DATETIME THEN r.last.epochMillis END,
-    0.0, 0, r._unlisted, CASE WHEN is_partial THEN r._first_ms END
+    CASE WHEN r.last IS :: ZONED DATETIME THEN r.last.epochMillis END,
+    0.0, 0, r._unlisted, r._first_ms,
+    reduce(most = 0, n IN [r.times, r._times] |
+      CASE WHEN n IS :: INTEGER AND n > most THEN n ELSE most END),
+    r._gap
   ] AS edge
   UNION ALL
   MATCH (a:ArchivedPurchase {user_id: user_id})

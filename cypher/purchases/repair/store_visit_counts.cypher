@@ -1,5 +1,6 @@
 // Leaves each user and retailer one true SHOPS_AT, or none where there is no visit.
-// Parameters: $rows, each {user_id, retailer_id, visits, latest_ms}; $venue_type, the default.
+// Parameters: $rows, each {user_id, retailer_id, visits, latest_ms, gap}; $venue_type, the
+//   default.
 // Result: none.
 CYPHER 5
 UNWIND $rows AS row
@@ -16,4 +17,5 @@ MERGE (t:Retailer {retailer_id: row.retailer_id})
 ON CREATE SET t.name = substring(row.retailer_id, 4), t.venue_type = $venue_type
 MERGE (u)-[s:SHOPS_AT]->(t)
 SET s.frequency = row.visits,
+    s._gap = row.gap,
     s.last_visit = CASE WHEN row.latest_ms IS NOT NULL THEN datetime.fromepochmillis(row.latest_ms) END

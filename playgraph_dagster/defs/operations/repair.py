@@ -20,13 +20,18 @@ from playgraph_dagster.purchases.settings import PurchaseSettings
 class RepairForm(dg.Config):
     users: list[str] = Field([], description="Only these users' ids. Empty means the whole graph.")
     dry_run: bool = Field(False, description="List the damage, and change nothing.")
+    accept_loss: bool = Field(
+        False, description="Lower the counters that say more than the stored events."
+    )
 
 
 @dg.op
 @explained
 def repair_graph(config: RepairForm, playgraph: Services) -> dg.Output[None]:
     """Recompute every derived value from the stored events. No event is removed."""
-    result = repair.repair(playgraph.graph, PurchaseSettings.load(), config.users, config.dry_run)
+    result = repair.repair(
+        playgraph.graph, PurchaseSettings.load(), config.users, config.dry_run, config.accept_loss
+    )
     metadata: dict[str, Any] = {"purchases_skipped": result.skipped} if result.skipped else {}
     for subject, repairs in result.subjects.items():
         metadata |= {f"{subject}_{name}": count for name, count in repairs.counts().items()}
@@ -35,7 +40,7 @@ def repair_graph(config: RepairForm, playgraph: Services) -> dg.Output[None]:
             f"{subject}_not_derived": repairs.left.rows(),
         }
         metadata |= tables(**rows)
-    if steps := [r.by_hand for r in result.subjects.values() if r.counts()["left"]]:
+    if steps := [step for repairs in result.subjects.values() for step in repairs.steps()]:
         cause = "Some damage is left, and is listed in this failure's tables. All else is repaired."
         raise dg.Failure(" ".join([cause, *steps]), metadata, allow_retries=False)
     is_whole = not any(any(r.counts().values()) for r in result.subjects.values())

@@ -3,7 +3,7 @@
 from functools import partial
 
 from playgraph_dagster.checks.check import Check, by_name
-from playgraph_dagster.checks.repairs import REPAIR
+from playgraph_dagster.checks.repairs import REPAIR, counter_cure
 from playgraph_dagster.graph.client import Row
 from playgraph_dagster.ingestion.capped import CAP
 
@@ -15,6 +15,10 @@ NO_DUPLICATES = "no_duplicates"
 UP_TO_DATE = "up_to_date"
 IDEMPOTENCY = "idempotency"
 
+LOAD_AGAIN = (
+    "run `playgraph ingest` on a file with their events, or `playgraph backfill` over their days"
+)
+
 _damage = partial(Check, cure=REPAIR, blocks=True)
 
 CHECKS = by_name(
@@ -24,7 +28,11 @@ CHECKS = by_name(
         f"An edge's arrays hold at most {CAP} entries, have equal lengths, are in order "
         "and repeat no id.",
     ),
-    _damage(COUNTERS, "Counters, first and last equal what the arrays and the archive hold."),
+    _damage(
+        COUNTERS,
+        "Counters, first and last equal what the arrays and the archive hold.",
+        cure=counter_cure(LOAD_AGAIN),
+    ),
     _damage(STATUS, "status, is_active and invalid_at agree with the expiry and the completion."),
     _damage(NO_DUPLICATES, "No user, game or edge exists twice."),
     Check(

@@ -32,6 +32,8 @@ class StoredPlays(NamedTuple):
     install_ms: int | None
     expires_ms: int | None
     completed_ms: int | None
+    last_ms: int | None = None
+    gap: list[int] | None = None
 
     @property
     def dates(self) -> Dates:
@@ -42,8 +44,14 @@ class StoredPlays(NamedTuple):
         return not (self.at_ms or any(self.dates))
 
     @property
+    def milestones_in_arrays(self) -> int:
+        ids = self.transaction_ids
+        return len(self.at_ms) - (isinstance(ids, list) and INSTALL_ID in ids)
+
+    @property
     def may_have_archive(self) -> bool:
-        return len(self.at_ms) >= CAP
+        """Arrays that have lost an entry are short even though there is one."""
+        return len(self.at_ms) >= CAP or self.times != self.milestones_in_arrays
 
 
 class EdgeChange(NamedTuple):

@@ -83,7 +83,7 @@ def _finders(kind: str, now: datetime) -> list[tuple[str, Find]]:
         "shoppers": [
             (rules.EDGES, _statement("edges", cap=CAP)),
             (rules.EDGES, _statement("scores", until=now + _CLOCKS_MAY_DIFFER)),
-            (rules.EDGES, _statement("orphans")),
+            (rules.EDGES, _statement("orphans", cap=CAP)),
             (rules.PURCHASE_COUNTS, _statement("purchase_counts")),
             (rules.VISIT_COUNTS, _statement("visit_counts")),
             (rules.MEMBERSHIPS, _statement("memberships", communities=COMMUNITIES_PER_USER)),

@@ -3,7 +3,7 @@
 from functools import partial
 
 from playgraph_dagster.checks.check import Check, by_name
-from playgraph_dagster.checks.repairs import REPAIR
+from playgraph_dagster.checks.repairs import REPAIR, counter_cure
 
 EDGES = "purchase_edges"
 PURCHASE_COUNTS = "purchase_counts"
@@ -17,19 +17,25 @@ NO_DUPLICATES = "no_duplicates"
 PRODUCT_IDS = "product_ids"
 UP_TO_DATE = "up_to_date"
 
+LOAD_AGAIN = (
+    "list the users in a file and run `playgraph purchases enqueue users.txt`, or run "
+    "`playgraph purchases ingest` on a file with their purchases"
+)
+
 _damage = partial(Check, cure=REPAIR, blocks=True)
+_counter = partial(_damage, cure=counter_cure(LOAD_AGAIN))
 
 CHECKS = by_name(
-    _damage(
+    _counter(
         EDGES,
         "A user and product have one PURCHASED edge, with at most 50 receipts in order, "
         "whose aggregates agree with its arrays and archive.",
     ),
-    _damage(
+    _counter(
         PURCHASE_COUNTS,
         "purchase_count is the user's purchases of the category's current products.",
     ),
-    _damage(
+    _counter(
         VISIT_COUNTS, "frequency and last_visit follow from the user's visits to the retailer."
     ),
     _damage(

@@ -1,8 +1,9 @@
 """One user's purchases of one product, and the edge that they make. No database is involved."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
+from playgraph_dagster.checks.gap import Gap
 from playgraph_dagster.clock import DAY_MS, iso_of_ms
 from playgraph_dagster.graph.client import DataError
 from playgraph_dagster.ingestion.capped import CAP, split_at_cap
@@ -14,7 +15,7 @@ ReceiptEntry = tuple[int, str]
 
 
 class StoredPurchased(NamedTuple):
-    """One item of `purchases/read_edges`. Another writer's edge lacks the last three."""
+    """One item of `purchases/read_edges`. Another writer's edge lacks the last five."""
 
     id: str
     at_ms: list[int]
@@ -26,6 +27,9 @@ class StoredPurchased(NamedTuple):
     """`times` as we left it."""
     unlisted: int | None
     first_ms: int | None
+    counted: int = 0
+    """The most purchases that its counters vouch for."""
+    gap: list[int] | None = None
 
     @property
     def is_foreign(self) -> bool:
@@ -46,6 +50,25 @@ class EdgeValues(NamedTuple):
     last_ms: int
     avg_interval_days: float
     unlisted: int | None
+    gap: list[int] | None
+
+
+def find_gap(edges: Sequence[StoredPurchased], archived: Collection[str]) -> Gap | None:
+    """The purchases that are counted and not stored, given the receipt ids of the whole archive."""
+    widest = None
+    for edge in edges:
+        if not edge.counted:
+            continue
+        in_arrays = set(edge.receipt_ids)
+        held = len(in_arrays.union(archived))
+        # Nothing is archived before the arrays are full.
+        least = held + (max(0, CAP - len(in_arrays)) if held > len(in_arrays) else 0)
+        missing = max(edge.counted - (edge.unlisted or 0), least) - held
+        if missing > (widest.events if widest else 0):
+            first_ms = edge.first_ms if edge.first_ms and edge.counted >= least else 0
+            gap = Gap(first_ms, max([edge.last_ms or 0, *edge.at_ms]), missing)
+            widest = gap.or_as_noted(edge.gap)._replace(events=missing)
+    return widest
 
 
 class PurchaseHistory:
@@ -56,6 +79,7 @@ class PurchaseHistory:
         self.receipts: dict[str, int] = {}
         self.changed = len(edges) > 1 or any(edge.is_foreign for edge in edges)
         self.archive_size = max((edge.archived for edge in edges), default=0)
+        self.gap: Gap | None = None
         self._from_archive: dict[str, int] = {}
         self._unlisted = 0
         self._bounds: list[int] = []
@@ -63,10 +87,19 @@ class PurchaseHistory:
             self._take(edge)
 
     def needs_whole_archive(self, items: Iterable[LineItem]) -> bool:
-        """An entry that moves back in time may have to give way to an archived one."""
-        return self.changed or any(
-            item.at_ms < self.receipts.get(item.receipt_id, item.at_ms) for item in items
-        )
+        """An entry that moves back in time may have to give way to an archived one.
+
+        And an item as old as the archive may be one that it has lost.
+        """
+        if self.changed or len(self.receipts) < CAP or any(edge.gap for edge in self.edges):
+            return True
+        oldest_ms = min(self.receipts.values())
+        return any(item.at_ms < self.receipts.get(item.receipt_id, oldest_ms + 1) for item in items)
+
+    def look_for_gap(self) -> None:
+        """Once the whole archive is taken. What is missing stays counted, for the checks to see."""
+        self.gap = find_gap(self.edges, self._from_archive)
+        self.archive_size = len(self._from_archive)
 
     def take_archived(self, entries: Iterable[ReceiptEntry]) -> None:
         for at_ms, receipt_id in entries:
@@ -78,6 +111,8 @@ class PurchaseHistory:
         held = self.receipts.get(item.receipt_id)
         if held is None:
             outcomes.written += 1
+            if (gap := self.gap) and gap.fits(item.at_ms):
+                self.gap = gap._replace(events=gap.events - 1) if gap.events > 1 else None
         else:
             outcomes.known += 1
             if held != item.at_ms:
@@ -96,7 +131,7 @@ class PurchaseHistory:
         """The edge, the entries to write to the archive, and the receipts to take out of it."""
         overflow, kept = split_at_cap((at_ms, id) for id, at_ms in self.receipts.items())
         unread = max(0, self.archive_size - len(self._from_archive))
-        times = len(self.receipts) + unread + self._unlisted
+        times = len(self.receipts) + unread + self._unlisted + (self.gap.events if self.gap else 0)
         moments = [*self.receipts.values(), *self._bounds]
         if not moments:
             raise self._damaged("holds no time at all")
@@ -109,6 +144,7 @@ class PurchaseHistory:
             last,
             (last - first) / DAY_MS / (times - 1) if times > 1 else 0.0,
             self._unlisted or None,
+            list(self.gap) if self.gap else None,
         )
         return (
             values,

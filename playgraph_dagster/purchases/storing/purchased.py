@@ -46,14 +46,16 @@ def read(
     whole, single = [], []
     for key, history in histories.items():
         if not history.archive_size:
-            continue
-        if history.needs_whole_archive(by_key[key]):
+            history.look_for_gap()
+        elif history.needs_whole_archive(by_key[key]):
             whole.append(key)
         else:
             single += [(*key, item.receipt_id) for item in by_key[key]]
     if whole or single:
         for row in transaction.value("purchases/find_archived", pairs=whole, purchases=single):
             histories[row[0], row[1]].take_archived([(row[2], row[3])])
+    for key in whole:
+        histories[key].look_for_gap()
     return histories
 
 

@@ -1,6 +1,6 @@
 """Visits, and the SHOPS_AT edges that count them. The caller holds the users' locks."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -78,6 +78,7 @@ class _Tally:
     def __init__(self) -> None:
         self._gained: Counter[Key] = Counter()
         self._latest_ms: dict[Key, int] = {}
+        self._new_ms: defaultdict[Key, list[int]] = defaultdict(list)
         self._to_redate: set[Key] = set()
 
     def replace(self, user_id: str, before: Visit | None, after: Visit) -> None:
@@ -87,11 +88,16 @@ class _Tally:
         if after.retailer.value:
             key = (user_id, after.retailer.value)
             self._gained[key] += 1
+            if not (before and before.retailer.value):
+                self._new_ms[key].append(after.at_ms)
             self._latest_ms[key] = max(after.at_ms, self._latest_ms.get(key, after.at_ms))
 
     def store(self, transaction: Transaction) -> None:
         if self._gained:
-            rows = [(*key, count, self._latest_ms.get(key)) for key, count in self._gained.items()]
+            rows = [
+                (*key, count, self._latest_ms.get(key), self._new_ms[key])
+                for key, count in self._gained.items()
+            ]
             if transaction.value("purchases/count_visits", pairs=rows) < len(self._latest_ms):
                 raise DataError(
                     "A retailer was removed while it was being visited. Send this again."

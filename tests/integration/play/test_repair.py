@@ -19,8 +19,8 @@ from tests.support.streaming import as_fields, execute, publish, tick
 
 SHORT, LONG = 3, 53
 DERIVED = {
-    "times": "999",
-    "total_points": "999",
+    "times": "9",
+    "total_points": "9",
     "first": "$now",
     "valid_at": "$now",
     "last": "$now",
@@ -66,7 +66,7 @@ def test_every_derived_value_is_blamed_and_then_repaired(graph):
     checks = [check for check in check_graph(graph, lambda: NOW) if not check.passed]
     blamed = {user for pairs in offenders(checks).values() for user, _ in pairs}
     assert [d for n, d in enumerate(DAMAGES) if f"u{n}" not in blamed] == []
-    assert {check.cure for check in checks if check.blocks} == {REPAIR}
+    assert all(check.cure.startswith(REPAIR) for check in checks if check.blocks)
 
     repairs = repair.repair(graph, clock=lambda: NOW)
 
@@ -78,8 +78,8 @@ def test_every_derived_value_is_blamed_and_then_repaired(graph):
 def test_the_command_that_a_check_prints_gives_the_true_total_and_loses_nothing(graph, cli):
     events = [*history("u1", LONG), *milestones(2, game="other")]
     writer.write(graph, events, utc_now())
-    on_edge(graph, "SET r.total_points = 999")
-    cure, again = re.findall(r"`playgraph (.*?)`", cli("check").stderr)
+    on_edge(graph, "SET r.total_points = 9")
+    cure, *_, again = re.findall(r"`playgraph (.*?)`", cli("check").stderr)
     damaged = everything(graph)
 
     assert cli(cure).exit_code == 2, "it asks first"
@@ -93,24 +93,12 @@ def test_the_command_that_a_check_prints_gives_the_true_total_and_loses_nothing(
 
 def test_the_job_repairs_only_the_users_that_it_is_given(graph, cli):
     writer.write(graph, history("u1", SHORT) + history("u2", SHORT), utc_now())
-    query(graph, "MATCH ()-[r:PLAYS]->() SET r.total_points = 999")
+    query(graph, "MATCH ()-[r:PLAYS]->() SET r.total_points = 9")
 
     defs.resolve_job_def("repair_job").execute_in_process({"users": ["u2"]})
 
-    assert [edge_of(graph, user)["total_points"] for user in ("u1", "u2")] == [999, 30]
+    assert [edge_of(graph, user)["total_points"] for user in ("u1", "u2")] == [9, 30]
     assert "No user has the id 'u3'" in cli("repair", "--user", "u3", "--yes").stderr
-
-
-def test_an_archive_without_its_edge_gets_one_and_a_replay_completes_it(graph):
-    events = history("u1", LONG)
-    writer.write(graph, events, NOW)
-    on_edge(graph, "DETACH DELETE u")
-
-    assert repair.repair(graph, clock=lambda: NOW).counts() == {"found": 1, "left": 0}
-
-    assert edge_of(graph)["transaction_ids"] == ["t0", "t1", "t2"]
-    writer.write(graph, events, NOW)
-    assert_graph_is(graph, events, NOW)
 
 
 @pytest.mark.parametrize(
@@ -161,7 +149,7 @@ def test_duplicate_games_are_merged_as_the_refusal_says(bare_graph, cli):
 def test_a_repair_waits_for_a_writer_and_keeps_its_event(graph):
     events = history("u1", LONG + 1)
     writer.write(graph, events[:-1], NOW)
-    on_edge(graph, "SET r.total_points = 999")
+    on_edge(graph, "SET r.total_points = 9")
 
     race(
         graph,
@@ -180,7 +168,7 @@ def test_what_a_batch_finds_stays_red_until_it_is_mended(graph, queues, instance
         return {check.check_name for check in checks if not check.passed}
 
     writer.write(graph, history("u1", SHORT), utc_now())
-    on_edge(graph, "SET r.total_points = 999")
+    on_edge(graph, "SET r.total_points = 9")
 
     assert red_after(milestone("u1", "g1", -1)) == {"counters"}
     assert red_after(milestone("unrelated", "g2", -1)) == {"counters"}

@@ -87,7 +87,7 @@ def damage_and_repair(graph, dice):
     )
     query(graph, "MATCH (a:ArchivedPurchase) WITH a LIMIT 1 DELETE a")
     repair.repair(graph, clock=lambda: NOW)
-    purchase_repair.repair(graph, OWNED, clock=lambda: NOW)
+    purchase_repair.repair(graph, OWNED, clock=lambda: NOW, accept_loss=True)
 
 
 def enrich(graph, dice):
