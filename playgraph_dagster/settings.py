@@ -6,11 +6,33 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self, get_origin
 
-from dotenv import load_dotenv
-from pydantic import Field, SecretStr, TypeAdapter, ValidationError
+from dotenv.parser import parse_stream
+from pydantic import Field, SecretStr, TypeAdapter, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from playgraph_dagster.errors import PlayGraphError
+
+_NOT_A_PATH = re.compile(
+    r"""
+    ^$ | ^[\s"'`\u2018-\u201f<$] | [\s"'`\u2018-\u201f>]$  # stray spaces, quotes or placeholders
+    | :// | ^[a-z][a-z0-9+.-]+:[/\\]  # any scheme, even with a slash missing
+    | ^(s3[an]?|gs|gcs|https?|file|arn)\s*(:|;|//)
+    | ^[^/]*\.amazonaws\.com(/|$)
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def is_path(text: str) -> bool:
+    """A mistyped address would be a valid name for a folder on this machine, but is none."""
+    return not _NOT_A_PATH.search(text)
+
+
+def without_secrets(address: str) -> str:
+    """For messages: an address can hold a login, or a signature in its query."""
+    if is_path(address):
+        return address
+    return re.sub(r"(?<=/)[^/@]*:[^@]*@|^[^/@]*:[^/@]*@|(?<=//)[^/@]*@|\?.*", "", address)
 
 
 def load_env_file() -> None:
@@ -19,9 +41,19 @@ def load_env_file() -> None:
     It goes through the environment because boto3 looks there for AWS's own variables.
     """
     try:
-        load_dotenv(".env", encoding="utf-8-sig", interpolate=False)
+        with Path(".env").open(encoding="utf-8-sig") as file:
+            entries = list(parse_stream(file))
+    except (FileNotFoundError, IsADirectoryError):
+        return
     except UnicodeError as error:
         raise PlayGraphError(".env is not UTF-8 text. Save it as UTF-8.") from error
+    values = {}
+    for entry in entries:
+        if entry.key and entry.value is not None and ":" not in entry.key:
+            values[entry.key] = entry.value
+        elif ours := re.match(r"\s*(?:\w+ )?((?:NEO4J|PLAYGRAPH)_\w+)\W+\w", entry.original.string):
+            raise PlayGraphError(f".env has a line for {ours[1]} that is not NAME=value. Mend it.")
+    os.environ.update({name: text for name, text in values.items() if not os.environ.get(name)})
 
 
 class EnvironmentSettings(BaseSettings):
@@ -78,6 +110,13 @@ class EnvironmentSettings(BaseSettings):
 
 class HomeSettings(EnvironmentSettings):
     home: Path = Field(Path(".playgraph"), description="The folder for local state.")
+
+    @field_validator("home", mode="before")
+    @classmethod
+    def _is_folder(cls, home: object) -> object:
+        if not is_path(str(home)):
+            raise ValueError("must be a folder on this machine, without quotes or stray spaces")
+        return home
 
 
 class Neo4jSettings(EnvironmentSettings):

@@ -18,6 +18,7 @@ from playgraph_dagster.clock import utc_now
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.graph.client import Row
 from playgraph_dagster.local.dagster_processes import prepare_dagster_home
+from playgraph_dagster.local.elsewhere import uses_local_graph
 from playgraph_dagster.play.feeds.backfill.settings import BackfillSettings
 from playgraph_dagster.settings import HomeSettings, Neo4jSettings
 from playgraph_dagster.sources.warehouse_settings import SnowflakeSettings
@@ -88,15 +89,14 @@ def _services() -> Iterator[None]:
     """A run reads the environment, so the local servers that stand in are named there."""
     stack = local_stack()
     with ExitStack() as started:
-        uri, graph = Neo4jSettings.peek("uri"), stack["neo4j"]
-        is_local = not uri or (graph.is_running() and uri == graph.address)
-        if is_local and not SnowflakeSettings.peek("account"):
+        if uses_local_graph() and not SnowflakeSettings.peek("account"):
             say("PLAYGRAPH_SNOWFLAKE_ACCOUNT is not set, so the local made-up history is used.")
             started.enter_context(stack.borrowed(["warehouse"]))
         connections = LocalUnlessSet()
         for server, kind in (("warehouse", SnowflakeSettings), ("neo4j", Neo4jSettings)):
             if connections.require(kind):
                 os.environ.update(stack[server].environment())
+        connections.name_graph(connections.settings(Neo4jSettings).database)
         if staging := connections.settings(StagingSettings).staging_url:
             os.environ["PLAYGRAPH_STAGING_URL"] = staging
         yield

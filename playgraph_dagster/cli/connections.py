@@ -6,10 +6,13 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 
+from playgraph_dagster.cli import targets
+from playgraph_dagster.corrections.journal import FOLDER, Journal
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.graph.client import Graph
-from playgraph_dagster.local import dev_settings
+from playgraph_dagster.local import dev_settings, elsewhere
 from playgraph_dagster.local.dagster_processes import dagster_home
+from playgraph_dagster.local.elsewhere import uses_local_graph
 from playgraph_dagster.local.stack import LocalStack
 from playgraph_dagster.operations.connections import Connections, Settings
 from playgraph_dagster.operations.readings import RecentRuns
@@ -39,16 +42,20 @@ _STAND_INS: dict[type[EnvironmentSettings], tuple[str, type[EnvironmentSettings]
 
 
 class LocalUnlessSet(Connections):
-    """A configured graph never gets a local companion, whose made-up data would end up in it."""
+    """A configured graph never gets a local companion, whose made-up data would end up in it.
+
+    And the local graph never gets a companion on another machine.
+    """
 
     def __init__(self) -> None:
         super().__init__(_open_warehouse)
 
     def settings(self, kind: type[Settings]) -> Settings:
+        self._keep_local_graph_here(kind)
         if kind is StagingSettings and self._lacks_staging():
             return kind.load({"PLAYGRAPH_STAGING_URL": str(self._stack.staging)})
         server = self._stand_in(kind)
-        is_usable = server and self._is_all_local() and self._stack[server].is_running()
+        is_usable = server and uses_local_graph() and self._stack[server].is_running()
         return kind.load(self._stack[server].environment() if server and is_usable else None)
 
     @cached_property
@@ -56,12 +63,30 @@ class LocalUnlessSet(Connections):
         self.require(Neo4jSettings)
         return super().graph
 
+    def verified_graph(self, timeout_seconds: float = math.inf) -> Graph:
+        graph = super().verified_graph(timeout_seconds)
+        self.name_graph(graph.database)
+        return graph
+
+    def name_graph(self, database: str) -> None:
+        which = "Local graph" if uses_local_graph() else "Graph"
+        targets.name(which, f"{database} at {self.settings(Neo4jSettings).uri}")
+
+    @cached_property
+    def unchecked_journal(self) -> Journal:
+        journal = super().unchecked_journal
+        targets.name("Journal", journal.store.address(FOLDER))
+        return journal
+
     def has_queues(self, kind: type[QueueSettings] = QueueSettings) -> bool:
         """The local stack always has Play's queue, so there its absence is a fault."""
-        return super().has_queues(kind) or (kind is QueueSettings and self._is_all_local())
+        return super().has_queues(kind) or (kind is QueueSettings and uses_local_graph())
 
     def queues(self, kind: type[QueueSettings] = QueueSettings) -> Queues:
-        return self._stack.queues(kind) if self.require(kind) else super().queues(kind)
+        queues = self._stack.queues(kind) if self.require(kind) else super().queues(kind)
+        targets.name("Queue", queues.main.url)
+        targets.name("Dead letters", queues.dead_letters.url)
+        return queues
 
     def recent_runs(self) -> RecentRuns | None:
         home = (DagsterSettings.load().home or dagster_home(HomeSettings.load().home)).expanduser()
@@ -81,18 +106,21 @@ class LocalUnlessSet(Connections):
 
     def _lacks_staging(self) -> bool:
         """A local graph, running or stopped, has its journal beside it unless one is named."""
-        has_local_graph = self._is_all_local() and bool(self._stack["neo4j"].ports)
-        return has_local_graph and not StagingSettings.peek("staging_url")
+        has_local_graph = uses_local_graph() and bool(self._stack["neo4j"].ports)
+        is_named = StagingSettings.peek("staging_url")
+        return has_local_graph and not (is_named or elsewhere.leading_away(_given()))
 
-    def _is_all_local(self) -> bool:
-        return _uses_graph_of(self._stack)
+    def _keep_local_graph_here(self, kind: type[EnvironmentSettings]) -> None:
+        if kind is Neo4jSettings and uses_local_graph() and self._stack["neo4j"].is_running():
+            elsewhere.refuse_beside_local_graph(_given())
 
     def require(self, kind: type[EnvironmentSettings]) -> bool:
         """Whether the local server is used. It raises if there is neither that nor a real one."""
+        self._keep_local_graph_here(kind)
         if not (server := self._stand_in(kind)):
             return False
         variable = kind.variable(_STAND_INS[kind][2][0])
-        if not self._is_all_local():
+        if not uses_local_graph():
             raise PlayGraphError(
                 f"NEO4J_URI is set but {variable} is not. "
                 "Set both, or neither to use the local stack."
@@ -111,14 +139,13 @@ def local_stack() -> LocalStack:
 
 def follow_dev() -> None:
     """On the graph of a running `dev`, fill gaps in the environment from that one's settings."""
-    if (shared := dev_settings.shared(HomeSettings.load().home)) and _uses_graph_of(local_stack()):
+    if (shared := dev_settings.shared(HomeSettings.load().home)) and uses_local_graph():
         given = {name.upper() for name, text in os.environ.items() if text}
         os.environ.update({name: text for name, text in shared.items() if name not in given})
 
 
-def _uses_graph_of(stack: LocalStack) -> bool:
-    uri, graph = Neo4jSettings.peek("uri"), stack["neo4j"]
-    return not uri or (graph.is_running() and uri == graph.address)
+def _given() -> dict[str, str]:
+    return elsewhere.given_with(targets.given_locations())
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """What the commands that read files share: their options, progress bar and summary."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -16,12 +17,31 @@ from playgraph_dagster.ingestion.fields import FieldError
 from playgraph_dagster.ingestion.file_options import FileOptions
 from playgraph_dagster.ingestion.report import Report
 from playgraph_dagster.ingestion.times import parse_zone
+from playgraph_dagster.settings import is_path
 from playgraph_dagster.sources.records import Rejection
+from playgraph_dagster.storage.store import check_location
+
+
+def _file_on_this_machine(text: str) -> Path:
+    if not is_path(text):
+        raise typer.BadParameter(
+            "It must be a file on this machine, without stray quotes or spaces."
+        )
+    return Path(text)
+
+
+def _locations(paths: list[str]) -> list[str]:
+    for path in paths:
+        if not os.path.lexists(path):
+            check_location(path, "the path")
+    return paths
+
 
 Files = Annotated[
     list[str],
     typer.Argument(
         metavar="PATH...",
+        callback=_locations,
         help="Files, folders or s3:// prefixes: JSON Lines, JSON, CSV or Parquet, gzipped or not.",
     ),
 ]
@@ -49,6 +69,7 @@ Rejects = Annotated[
     Path | None,
     typer.Option(
         "--rejects",
+        parser=_file_on_this_machine,
         metavar="FILE",
         help="Keep the rejected records here, as .csv or JSON Lines, to mend and load again.",
     ),

@@ -15,7 +15,7 @@ from playgraph_dagster.cli.app import app
 from playgraph_dagster.cli.connections import local_stack
 from playgraph_dagster.cli.output import AsJson, print_rows, say
 from playgraph_dagster.errors import PlayGraphError
-from playgraph_dagster.local import dev
+from playgraph_dagster.local import dev, elsewhere
 from playgraph_dagster.local.demo import story
 from playgraph_dagster.play.feeds.settings import StreamSettings
 from playgraph_dagster.play.settings import ParsingSettings
@@ -37,19 +37,24 @@ def up(extras: Extras = None, as_json: AsJson = False) -> None:
     stack.up(extras or ())
     print_rows(stack.addresses(), as_json=as_json)
     local_values = stack.environment()
-    elsewhere = [
+    others = [
         name
         for name in ("NEO4J_URI", "PLAYGRAPH_QUEUE_URL", "PLAYGRAPH_PURCHASE_QUEUE_URL")
         if os.environ.get(name) not in (None, "", local_values[name])
     ]
-    if not elsewhere:
-        say("Commands run in this folder now use them. Stop them with `playgraph local down`.")
-    else:
+    if others:
         say(
-            f"Commands still use the other service named in {' and '.join(elsewhere)}. "
+            f"Commands still use the other service named in {' and '.join(others)}. "
             'To switch this shell over: eval "$(playgraph local env)"',
             style="yellow",
         )
+    elif away := elsewhere.leading_away(elsewhere.given_with({})):
+        say(
+            f"To use the local graph, unset what points off this machine: {', '.join(away)}",
+            "yellow",
+        )
+    else:
+        say("Commands run in this folder now use them. Stop them with `playgraph local down`.")
 
 
 @local.command()
@@ -70,7 +75,9 @@ def env() -> None:
     if not stack.running():
         raise PlayGraphError("No local server is running. Start them with `playgraph local up`.")
     for name, value in stack.environment().items():
-        print(f"export {name}={shlex.quote(value)}")
+        # Commands find it anyway. Exported, it could become the journal of the shell's next graph.
+        if name != "PLAYGRAPH_STAGING_URL":
+            print(f"export {name}={shlex.quote(value)}")
 
 
 @app.command()

@@ -5,7 +5,10 @@ import pkgutil
 import sys
 import traceback
 
+import typer
+
 from playgraph_dagster import cli
+from playgraph_dagster.cli import targets
 from playgraph_dagster.cli.app import app
 from playgraph_dagster.cli.output import COULD_NOT_RUN, say
 from playgraph_dagster.errors import PlayGraphError
@@ -16,8 +19,10 @@ def main(arguments: list[str] | None = None) -> None:
     collect_less_often()
     for module in pkgutil.walk_packages(cli.__path__, f"{cli.__name__}."):
         importlib.import_module(module.name)
+    command = typer.main.get_command(app)
+    targets.guard(command)
     try:
-        app(arguments, prog_name="playgraph")
+        command(arguments, prog_name="playgraph")
     except (PlayGraphError, OSError) as error:
         say(f"Error: {error}", style="red")
         sys.exit(COULD_NOT_RUN)

@@ -20,7 +20,6 @@ from playgraph_dagster.cli.output import (
 from playgraph_dagster.clock import utc_now
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.play.upkeep import reset, scores, sweep
-from playgraph_dagster.settings import Neo4jSettings
 
 
 @app.command("sweep")
@@ -70,11 +69,11 @@ def remove_play_data(
     if bool(users) == everything or (game and everything):
         raise PlayGraphError("Say whose Play data to remove: either --user ID or --all.")
     with LocalUnlessSet() as connections:
-        graph, where = connections.graph, connections.settings(Neo4jSettings)
+        graph = connections.graph
 
         def ask(what: str) -> None:
             if not yes:
-                say(f"This removes {what} from the database {graph.database} at {where.uri}.")
+                say(f"This removes {what} from the database {graph.name}.")
                 confirm("It cannot be undone. Go on?", "nothing was removed")
 
         removed = reset.reset(graph, users, game, partial(say, style="yellow"), ask)

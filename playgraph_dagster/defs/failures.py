@@ -4,7 +4,7 @@ Dagster wraps any exception but its own in one that says only "Error occurred wh
 """
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache, wraps
 from typing import Any, ParamSpec, TypeVar, cast
@@ -12,7 +12,10 @@ from typing import Any, ParamSpec, TypeVar, cast
 import dagster as dg
 
 from playgraph_dagster.defs.dagster_internals import SerializableErrorInfo
+from playgraph_dagster.defs.services import RunConnections
 from playgraph_dagster.errors import PlayGraphError
+from playgraph_dagster.local import elsewhere
+from playgraph_dagster.operations import near_misses
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
@@ -21,15 +24,31 @@ Returned = TypeVar("Returned")
 _LABEL = "PlayGraph"
 
 
-def explained(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
-    """Goes on every op, asset and check, under Dagster's decorator. A bug keeps its traceback."""
+def explained(
+    function: Callable[Arguments, Returned], despite_near_misses: bool = False
+) -> Callable[Arguments, Returned]:
+    """Goes on every op, asset and check, under Dagster's decorator. A bug keeps its traceback.
+
+    It first refuses an environment that would send the work to the wrong place.
+    """
+
+    def check_environment(arguments: Iterable[object]) -> None:
+        place = next((each.place for each in arguments if isinstance(each, RunConnections)), None)
+        overrides = place.overrides if place else {}
+        if not despite_near_misses:
+            near_misses.refuse(of_neo4j=place is not None and "NEO4J_URI" not in overrides)
+        given = elsewhere.given_with(overrides)
+        if elsewhere.leading_away(given) and elsewhere.is_local_graph(given.get("NEO4J_URI", "")):
+            elsewhere.refuse_beside_local_graph(given)
 
     def call(*args: Any, **kwargs: Any) -> Any:
         with _unwrapped():
+            check_environment([*args, *kwargs.values()])
             return function(*args, **kwargs)
 
     def iterate(*args: Any, **kwargs: Any) -> Iterator[Any]:
         with _unwrapped():
+            check_environment([*args, *kwargs.values()])
             yield from cast(Iterator[Any], function(*args, **kwargs))
 
     wrapper: Callable[..., Any] = iterate if inspect.isgeneratorfunction(function) else call

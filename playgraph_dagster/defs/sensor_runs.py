@@ -18,10 +18,15 @@ _UNFINISHED = (
 _FINISHED = (dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE)
 
 
-def sensor(tick: Callable[..., Any], is_configured: object, **options: Any) -> dg.SensorDefinition:
+def sensor(
+    tick: Callable[..., Any],
+    is_configured: object,
+    despite_near_misses: bool = False,
+    **options: Any,
+) -> dg.SensorDefinition:
     """It starts out running once what it needs is configured."""
     status = dg.DefaultSensorStatus.RUNNING if is_configured else dg.DefaultSensorStatus.STOPPED
-    return dg.sensor(default_status=status, **options)(explained(tick))
+    return dg.sensor(default_status=status, **options)(explained(tick, despite_near_misses))
 
 
 def runs_at_work(

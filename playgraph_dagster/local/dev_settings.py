@@ -11,17 +11,18 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import Literal, Union, get_args, get_origin
 
-from pydantic import HttpUrl, SecretStr, ValidationError
+from pydantic import SecretStr
 from pydantic.fields import FieldInfo
 
 from playgraph_dagster.insights.settings import AudienceSettings, ExclusionSettings
 from playgraph_dagster.local.dagster_processes import CodeServer
+from playgraph_dagster.local.elsewhere import is_this_machine
 from playgraph_dagster.local.isolation import is_withheld
 from playgraph_dagster.play.feeds.backfill.settings import BackfillSettings
 from playgraph_dagster.purchases.feeds.settings import KafkaSettings, ServiceSettings
 from playgraph_dagster.purchases.settings import PurchaseSettings
 from playgraph_dagster.records.settings import RecordsSettings
-from playgraph_dagster.settings import EnvironmentSettings, Neo4jSettings, QueueSettings
+from playgraph_dagster.settings import EnvironmentSettings, Neo4jSettings, QueueSettings, is_path
 from playgraph_dagster.sources.warehouse_settings import SnowflakeSettings
 from playgraph_dagster.storage.staging import StagingSettings
 
@@ -35,7 +36,6 @@ _SHARED_WITH_COMMANDS = (
     AudienceSettings,
     ExclusionSettings,
 )
-_THIS_MACHINE = ("localhost", "127.0.0.1", "[::1]")
 _SHARED_FILE = "shared.json"
 
 
@@ -124,13 +124,10 @@ def _kept_of(kind: type[EnvironmentSettings], given: Mapping[str, str]) -> dict[
 
 def _on_this_machine(text: str, field: FieldInfo) -> str | None:
     if "://" in text:
-        try:
-            return text if HttpUrl(text).host in _THIS_MACHINE else None
-        except ValidationError:
-            return None
-    is_path = Path in _types(field) or "folder" in (field.description or "")
+        return text if text.startswith(("http://", "https://")) and is_this_machine(text) else None
+    is_folder = Path in _types(field) or "folder" in (field.description or "")
     # Dagster works in another folder, from which a relative path would lead elsewhere.
-    return str(Path(text).expanduser().resolve()) if is_path else None
+    return str(Path(text).expanduser().resolve()) if is_folder and is_path(text) else None
 
 
 def _types(field: FieldInfo) -> set[object]:

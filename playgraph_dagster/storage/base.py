@@ -152,8 +152,8 @@ class _GuardedReader(io.RawIOBase):
 
 def split_s3(address: str) -> tuple[str, str] | None:
     """The bucket and the key."""
-    match = re.fullmatch("s3://([^/]+)/*(.*)", address, re.IGNORECASE)
-    return (match[1], match[2]) if match else None
+    match = re.fullmatch(r"""s3://([\w.-]+)(?:/+(.*))?(?<![\s"'])""", address, re.ASCII)
+    return (match[1], match[2] or "") if match else None
 
 
 def checked(path: str) -> str:

@@ -4,6 +4,7 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 from playgraph_dagster.errors import PlayGraphError
+from playgraph_dagster.settings import is_path, without_secrets
 from playgraph_dagster.storage.base import File, Store, StoredFile, in_parallel, split_s3
 from playgraph_dagster.storage.folder import Folder
 
@@ -11,6 +12,7 @@ __all__ = [
     "File",
     "Store",
     "StoredFile",
+    "check_location",
     "console_link",
     "file_in_store",
     "files_at",
@@ -19,16 +21,21 @@ __all__ = [
 ]
 
 
+def check_location(location: str, setting: str = "the location") -> None:
+    if not (split_s3(location) or is_path(location)):
+        raise PlayGraphError(
+            f"{without_secrets(location)!r} is neither a folder nor s3://bucket/prefix. "
+            f"Check {setting}."
+        )
+
+
 def open_store(location: str, setting: str = "the location", scratch: str = "_scratch") -> Store:
     """Errors tell the user to check `setting`. The folder `scratch` takes the lock."""
+    check_location(location, setting)
     if in_s3 := split_s3(location):
         from playgraph_dagster.storage.bucket import Bucket  # A folder has no use for boto3.
 
         return Bucket(*in_s3, setting, scratch)
-    if "://" in location or not location.strip():
-        raise PlayGraphError(
-            f"{location!r} is neither a folder nor s3://bucket/prefix. Check {setting}."
-        )
     return Folder(Path(location).expanduser().absolute(), setting, scratch)
 
 
@@ -42,6 +49,7 @@ def files_at(location: str) -> tuple[Store, list[StoredFile]]:
 
 def file_in_store(location: str) -> tuple[Store, str]:
     """For a file that is to be written."""
+    check_location(location)
     folder, slash, name = location.rpartition("/")
     return open_store(folder + slash or "."), name
 

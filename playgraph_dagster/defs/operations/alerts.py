@@ -42,6 +42,7 @@ def alert_sensor(ours: dg.Definitions) -> dg.SensorDefinition:
     return sensor(
         tick,
         AlertSettings.peek("alert_topic_arn") or AlertSettings.peek("alerts_to_log", if_wrong=True),
+        despite_near_misses=True,  # Somebody has to hear that they stop all the rest.
         name="alert_sensor",
         minimum_interval_seconds=60,
         description="Tells PLAYGRAPH_ALERT_TOPIC_ARN, or its log, when a job, a sensor or a check "

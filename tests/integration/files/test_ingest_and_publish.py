@@ -107,7 +107,7 @@ def test_what_cannot_be_published_is_reported_and_the_rest_is_sent(queues, cli):
     Path("a.jsonl").write_text(f"{{oops\n{json.dumps(oversized)}\n{json.dumps(MILESTONE)}\n")
     result = cli("publish", "a.jsonl", "--json")
     assert (result.exit_code, result.json) == (1, {"sent": 1, "rejected": 2})
-    assert [line[:10] for line in result.stderr.splitlines()] == ["a.jsonl:1:", "a.jsonl:2:"]
+    assert [line[:10] for line in result.stderr.splitlines()[2:]] == ["a.jsonl:1:", "a.jsonl:2:"]
     assert [json.loads(message.body) for message in queues.main.receive(1, 60, 60)] == [MILESTONE]
 
 

@@ -53,6 +53,7 @@ def test_what_stays_on_this_machine_is_kept_whatever_its_case(name, text):
         ("PLAYGRAPH_ALERT_TOPIC_ARN", "arn:aws:sns:us-east-1:123456789012:alerts"),
         ("PLAYGRAPH_MISSPELT", "1"),
         (OUT, "s3://bucket/records"),
+        (OUT, "s3:/bucket/records"),
         (PRODUCTS, "products.example.com/v1"),
         (PRODUCTS, "https://localhost.example.com"),
         (PRODUCTS, "https://localhost@example.com"),

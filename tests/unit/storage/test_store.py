@@ -22,7 +22,7 @@ from tests.support.disk import fill_disk
 def bucket(monkeypatch):
     with mocked_aws(monkeypatch) as aws:
         aws.client("s3").create_bucket(Bucket="bucket")
-        yield open_store("S3://bucket/data/")
+        yield open_store("s3://bucket/data/")
 
 
 @pytest.fixture
@@ -164,18 +164,51 @@ def test_staged_and_kept_files_are_private(tmp_path):
     assert [path for path in [root, *root.rglob("*")] if path.stat().st_mode & 0o027] == []
 
 
-def test_a_kept_object_has_a_link_whatever_the_case_of_the_scheme(bucket):
-    kept = keep(io.BytesIO(b"x"), "S3://bucket/data", "a.csv")
+def test_a_kept_object_has_a_link(bucket):
+    kept = keep(io.BytesIO(b"x"), "s3://bucket/data", "a.csv")
 
     assert console_link(kept).endswith("/s3/object/bucket?prefix=data%2Fa.csv")
     with pytest.raises(OutageError, match=r"s3://absent/a\.csv could not be written.*NoSuchBucket"):
         keep(io.BytesIO(b"x"), "s3://absent", "a.csv")
 
 
-@pytest.mark.parametrize("location", ["s3://", "s3:///prefix", "gs://bucket"])
+@pytest.mark.parametrize(
+    "location",
+    [
+        *[
+            "s3://",
+            "s3:///prefix",
+            "s3:/bucket",
+            "s3:bucket",
+            "S3://bucket",
+            "s3//bucket",
+            "s3;//b",
+        ],
+        *[
+            "s3:\\\\bucket",
+            "s3://s3://bucket",
+            "s3://my bucket",
+            "s3://bucket/data ",
+            "s3://b/data'",
+        ],
+        *["gs://bucket", "s3a://bucket", "abfs:/box", "https://b.invalid", "b.s3.amazonaws.com/x"],
+        *["arn:aws:s3:::bucket", '"s3://bucket"', "'folder'", " s3://bucket", "folder ", "$HOME/x"],
+    ],
+)
 def test_a_wrong_location_names_its_setting(location):
     with pytest.raises(PlayGraphError, match=r"neither a folder.*PLAYGRAPH_STAGING_URL"):
         Staging(location)
+
+
+@pytest.mark.parametrize("folder", ["s3", "s3/bucket", "Zoë's files", "run-10:30/x", "./s3:/old"])
+def test_an_odd_name_is_still_a_folder(folder):
+    assert open_store(folder).location == str(Path(folder).absolute())
+
+
+@pytest.mark.parametrize("location", ["s3://id:sec/ret@bucket/x", "https://b.invalid/x?sig=secret"])
+def test_a_refused_address_is_shown_without_its_secret(location):
+    with pytest.raises(PlayGraphError, match=r"^'(s3://bucket/x|https://b.invalid/x)' is neither"):
+        open_store(location)
 
 
 def test_staging_in_a_folder_imports_nothing_heavy(tmp_path):
