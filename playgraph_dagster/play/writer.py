@@ -15,7 +15,7 @@ from playgraph_dagster.ingestion import two_phase, writer_slots
 from playgraph_dagster.ingestion.splitting import Culprit
 from playgraph_dagster.ingestion.two_phase import Appended
 from playgraph_dagster.play.events import Correction, PlayEvent
-from playgraph_dagster.play.storing import annotations, game
+from playgraph_dagster.play.storing import annotations, game, gaps
 from playgraph_dagster.play.storing.annotations import Annotations, Erasing, merge_annotated
 from playgraph_dagster.play.storing.edge import (
     EdgeChange,
@@ -102,7 +102,7 @@ def append_in(transaction: Transaction, events: Sequence[PlayEvent], now: dateti
             appended.stale_ids.append(edge.id)
         elif edge.is_new:
             empty.append(edge.id)
-    store(transaction, changes, now)
+    store(transaction, gaps.settle(transaction, changes, notes), now)
     annotations.store(transaction, notes)
     if empty:
         transaction.run("play/drop_empty", edge_ids=empty, now=now)

@@ -1,8 +1,12 @@
 """An edge that has lost events stays red, until they are back or a person accepts the loss."""
 
+import json
+from pathlib import Path
+
 import dagster as dg
 import pytest
 
+from playgraph_dagster.clock import utc_now
 from playgraph_dagster.definitions import defs
 from playgraph_dagster.graph.losses import accepted_since
 from playgraph_dagster.play import writer
@@ -10,8 +14,9 @@ from playgraph_dagster.play.checks.whole_graph import check_graph
 from playgraph_dagster.play.upkeep import repair, scores, sweep
 from tests.support import play_model
 from tests.support.play_histories import install, milestones, offenders, on_edge
-from tests.support.play_model import edge_of, query
+from tests.support.play_model import assert_graph_is, edge_of, query
 from tests.support.played import NOW, day
+from tests.support.streaming import as_fields
 
 ARRAYS = ("timestamps", "transaction_ids", "points_earned")
 
@@ -99,3 +104,61 @@ def test_the_job_names_the_user_and_takes_accept_loss(graph):
     job.execute_in_process({"accept_loss": True})
 
     assert edge_of(graph)["total_points"] == 20
+
+
+@pytest.mark.parametrize("repairs_first", [True, False])
+@pytest.mark.parametrize("goes_on", [True, False])
+def test_loading_the_history_again_mends_it_and_counts_nothing_twice(graph, repairs_first, goes_on):
+    losses = LOSSES | ({"edge": (53, "DELETE r")} if repairs_first else {})
+    events = lose(graph, losses)
+    later = go_on(graph, losses) if goes_on else []
+    if repairs_first:
+        repaired(graph)
+    assert red_users(graph) == set(losses)
+
+    for part in (events[1::2], events[::2]):
+        assert writer.write(graph, part, NOW).rejections == []
+
+    assert red_users(graph) == set()
+    assert_graph_is(graph, events + later, NOW)
+    assert query(graph, "MATCH ()-[r]->() WHERE r._gap IS NOT NULL RETURN r") == []
+
+
+def test_a_late_event_of_other_points_does_not_pass_for_the_lost_one(graph):
+    events = lose(graph, {"u1": LOSSES["middle"]})
+    late = [play_model.milestone(f"late{n}", day(-95), n) for n in (7, 50)]
+
+    writer.write(graph, late, NOW)
+    assert red_users(graph) == {"u1"}
+    writer.write(graph, events, NOW)
+
+    assert_graph_is(graph, events + late, NOW)
+
+
+@pytest.mark.parametrize("is_reversed_first", [True, False])
+def test_a_lost_milestone_that_is_reversed_returns_without_its_points(graph, is_reversed_first):
+    events, reversal = [install(), *milestones(3)], [play_model.reverse("t1", day(-1))]
+    writer.write(graph, events + reversal * is_reversed_first, NOW)
+    on_edge(graph, cut(2, 3))
+    writer.write(graph, reversal, NOW)
+    assert repaired(graph).users_with_losses == {"u1"}
+
+    writer.write(graph, events, NOW)
+
+    assert_graph_is(graph, events + reversal, NOW)
+
+
+def test_the_command_names_the_user_and_its_advice_works(graph, cli):
+    events = [install(), *milestones(3)]
+    writer.write(graph, events, utc_now())
+    on_edge(graph, cut(2, 3))
+    Path("events.json").write_text(json.dumps(list(map(as_fields, events))))
+
+    for result in (cli("repair", "--yes"), cli("check")):
+        assert (result.exit_code, "u1" in result.stdout) == (1, True)
+        assert all(text in result.stderr for text in ("`playgraph ingest`", "--accept-loss"))
+        assert "by hand" not in result.stderr
+    cli("ingest", "events.json")
+
+    assert cli("check").exit_code == 0
+    assert_graph_is(graph, events)
