@@ -35,7 +35,7 @@ def recorded(name):
 
 @pytest.fixture
 def old_graph(database, neo4j_environment, neo4j_settings):
-    os.environ.update(neo4j_environment)
+    os.environ.update(neo4j_environment, PLAYGRAPH_STAGING_URL="staging")
     with Graph(neo4j_settings) as graph:
         restore(database, graph, recorded("graph"))
         yield graph
