@@ -28,9 +28,10 @@ from tests.support.shoppers import Baskets, findings_by_game
 _STAGE = """
 import sys
 from playgraph_dagster.records import build, layout, settings
-from playgraph_dagster.snapshots import marker
+from playgraph_dagster.snapshots import shelf
 outputs = layout.open_records(sys.argv[1])
-with build.open_build(outputs, marker.readable(outputs)[0][0], settings.RecordsSettings()) as built:
+(snapshot,) = shelf.read(outputs).readable
+with build.open_build(outputs, snapshot, settings.RecordsSettings()) as built:
     assert built.stage("affinity").check.passed
     print(built.bundle("affinity").first_file().decode())
 """

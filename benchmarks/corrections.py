@@ -91,7 +91,9 @@ def main() -> None:
         with graph.driver.session() as session:  # Now the erasures go too, as with the database.
             session.run(_EMPTY).consume()
         os.environ["PLAYGRAPH_STAGING_URL"] = str(home / "without the journal")
-        rows.append(timed("restore", events + lines, "records", "restore", "--yes"))
+        rows.append(
+            timed("restore", events + lines, "records", "restore", "--yes", "--accept-loss")
+        )
         assert totals() == loaded, totals()
     print_rows(rows)
 

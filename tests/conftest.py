@@ -4,11 +4,13 @@ import os
 import signal
 import sys
 import uuid
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
 from dagster._core.storage.defs_state.base import set_defs_state_storage
 
+from playgraph_dagster import clock
 from playgraph_dagster.graph.client import Graph
 from playgraph_dagster.local.isolation import isolated
 from playgraph_dagster.local.stack import idle_stack
@@ -149,3 +151,21 @@ def instance():
 
     with dg.instance_for_test() as temporary:
         yield temporary
+
+
+@pytest.fixture
+def wait_days(monkeypatch):
+    """`wait_days(8)` puts our clock forward."""
+    ahead = timedelta(0)
+
+    class Later(datetime):
+        @classmethod
+        def now(cls, tz=None):
+            return datetime.now(tz) + ahead
+
+    def wait(days):
+        nonlocal ahead
+        ahead += timedelta(days=days)
+
+    monkeypatch.setattr(clock, "datetime", Later)
+    return wait

@@ -13,11 +13,11 @@ from playgraph_dagster.cli.corrections import Rehearse, approval
 from playgraph_dagster.cli.options import (
     Out,
     Yes,
+    flag,
     time_option,
 )
 from playgraph_dagster.cli.output import AsJson, fail_if, print_counts, print_json, print_rows, say
 from playgraph_dagster.clock import iso, utc_now
-from playgraph_dagster.corrections import traces
 from playgraph_dagster.operations import daily_lists
 from playgraph_dagster.purchases.settings import PurchaseSettings
 from playgraph_dagster.records.layout import REPORT, open_records
@@ -32,10 +32,16 @@ def build(
     out: Out = None,
     at: Annotated[
         datetime | None,
-        time_option("Compute every figure as of this moment, not now. No zone means UTC."),
+        time_option(
+            "Compute every figure as of this moment, in an --out of its own. No zone means UTC."
+        ),
     ] = None,
     full: Annotated[
         bool, typer.Option("--full", help="Read the whole graph, not only what has changed.")
+    ] = False,
+    accept_loss: Annotated[
+        bool,
+        flag("--accept-loss", "What the last snapshot holds and the graph lacks is to stay gone."),
     ] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -45,14 +51,16 @@ def build(
             say("The daily lists are withdrawn until they are built anew.", style="dim")
         settings = RecordsSettings.load()
         outputs = open_records(settings.location() if out is None else out)
-        graph = connections.graph
-        from playgraph_dagster.records.build import build_records, take_snapshot
+        graph, journal = connections.graph, connections.unchecked_journal
+        from playgraph_dagster.corrections.backing_up import take_snapshot
+        from playgraph_dagster.records.build import build_records
+        from playgraph_dagster.snapshots.taking import SnapshotOptions
 
         _announce("snapshot")
+        options = SnapshotOptions(PurchaseSettings.load(), full, at is None, accept_loss)
         snapshot, effort = take_snapshot(
-            graph, outputs, at or utc_now(), settings, PurchaseSettings.load(), full
+            graph, journal, outputs, at or utc_now(), settings, options
         )
-        traces.remove(graph, connections.journal.store, utc_now())
         for note in effort.notes:
             say(note)
         # Services read the graph for today, so a build for another moment writes only its files.
@@ -78,23 +86,26 @@ def restore(
     snapshot: Annotated[
         str | None, typer.Option(metavar="ID", help="This snapshot.", show_default="the newest")
     ] = None,
+    accept_loss: Annotated[
+        bool, flag("--accept-loss", "What the journal lacks is gone for good.")
+    ] = False,
     yes: Yes = False,
     dry_run: Rehearse = False,
     as_json: AsJson = False,
 ) -> None:
-    """Rebuild the graph from the newest snapshot and the journal, and say how to catch up.
+    """Rebuild the graph from the newest snapshot and the journal.
 
     It only adds to what the graph has. Interrupted and run again, it goes on where it stopped.
     """
-    from playgraph_dagster.corrections.restore import restoring
+    from playgraph_dagster.corrections.restore import choosing, restoring
 
     settings = RecordsSettings.load()
     outputs = open_records(settings.location() if out is None else out)
     options = restoring.RestoreOptions(
-        PurchaseSettings.load(), settings.records_memory_mb, snapshot
+        PurchaseSettings.load(), settings.records_memory_mb, snapshot, accept_loss
     )
     with LocalUnlessSet() as connections:
-        graph, journal = connections.graph, connections.journal
+        graph, journal = connections.graph, connections.unchecked_journal
         approve = approval(connections, yes, dry_run)
         result = restoring.restore(
             graph, outputs, journal, options, approve, partial(say, style="dim")
@@ -106,7 +117,7 @@ def restore(
     for note in result.notes + result.problems:
         say(note, "yellow")
     say(f"Journal entries {'to apply' if dry_run else 'applied'}: {result.journal_entries:,}")
-    say("\n".join(["To catch up:", *result.catch_up.steps()]))
+    say("\n".join([f"{choosing.BY_ITSELF} Without Dagster:", *result.catch_up.steps()]))
     if dry_run:
         say("Dry run: nothing was changed.")
     fail_if(result.problems)

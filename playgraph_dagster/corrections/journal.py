@@ -146,11 +146,13 @@ class Journal:
     def owner(self, listing: JournalListing) -> OwningGraph | None:
         if not (id := listing.owner_id):
             return None
-        database = self.store.read(f"{FOLDER}/graph-{id}.txt") or b""
+        database = self.store.read(f"{FOLDER}/{owner_file(id)}") or b""
         return OwningGraph(id=id, database=database.decode(errors="replace").strip())
 
     def set_owner(self, owner: OwningGraph) -> None:
-        self.store.write(f"{FOLDER}/graph-{owner.id}.txt", f"{owner.database}\n".encode())
+        if former := self.listing().owner_id:
+            self.store.delete([f"{FOLDER}/{owner_file(former)}"])
+        self.store.write(f"{FOLDER}/{owner_file(owner.id)}", f"{owner.database}\n".encode())
 
     def entries(self) -> list[JournalEntry]:
         return self.listing().entries
@@ -212,6 +214,10 @@ class Journal:
     def _write(self, entry: JournalEntry, content: bytes) -> None:
         self.store.write(entry.path, content)
         self.store.write(f"{FOLDER}/written/{entry.id}.{len(content)}", b"")
+
+
+def owner_file(graph_id: str) -> str:
+    return f"graph-{graph_id}.txt"
 
 
 def was_open_to_erasure(entry: JournalEntry, listing: JournalListing) -> bool:

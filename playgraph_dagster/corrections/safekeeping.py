@@ -5,6 +5,7 @@ from datetime import datetime
 
 from pydantic import BaseModel
 
+from playgraph_dagster.checks.check import Check
 from playgraph_dagster.corrections.journal import (
     DamagedEntryError,
     ErasureLine,
@@ -20,6 +21,16 @@ from playgraph_dagster.graph.pages import id_pages
 
 SETTING = "PLAYGRAPH_STAGING_URL"
 
+_WHOLE = Check(
+    "entries_are_whole",
+    "No entry of the journal is damaged or missing.",
+    "Put a sound copy back. If there is none, run `playgraph corrections apply --accept-loss`.",
+)
+_APPLIED = Check(
+    "entries_are_applied",
+    "The graph has every entry of the journal.",
+    "If a correction is running, wait for it. Otherwise run `playgraph corrections apply`.",
+)
 _DIGESTS_AT_ONCE = 20_000
 
 
@@ -80,16 +91,28 @@ def require_whole(graph: Graph, journal: Journal, *, read_all: bool = False) -> 
         raise DamagedEntryError(journal.store.address(path), fault, len(found) - 1)
 
 
-def claim(graph: Graph, journal: Journal, graph_id: str | None = None) -> None:
-    """Tie the two together. A graph without an id takes the journal's, or `graph_id`."""
-    listing = journal.listing()
-    owner = identity.claim(graph, listing.owner_id or graph_id)
-    if not listing.owner_id:
+def check(graph: Graph, journal: Journal) -> list[Check]:
+    """It reads every entry."""
+    require_own(graph, journal)
+    found = ((_WHOLE, damaged(graph, journal, read_all=True)), (_APPLIED, journal.unapplied(graph)))
+    return [
+        rule.blaming([{"entry": journal.store.address(entry.path)} for entry in entries])
+        for rule, entries in found
+    ]
+
+
+def claim(graph: Graph, journal: Journal) -> None:
+    """Tie the two together. A graph without an id takes the journal's.
+
+    The caller has made sure that they belong together.
+    """
+    owner_id = journal.listing().owner_id
+    if (owner := identity.claim(graph, owner_id)).id != owner_id:
         with journal.store.lock():
             _upgrade(graph, journal)
             journal.set_owner(owner)
     if identity.of(graph).journal != journal.store.location:
-        graph.write("identity/note_journal", location=journal.store.location)
+        graph.write("identity/note", facts={"_journal": journal.store.location})
 
 
 def accept_loss(graph: Graph, journal: Journal, now: datetime) -> None:

@@ -69,6 +69,7 @@ class ApplyForm(Rehearsable):
 
 class RestoreForm(Rehearsable):
     snapshot: str = Field("", description="A snapshot's id. Empty means the newest.")
+    accept_loss: bool = Field(False, description="What the journal lacks is gone for good.")
 
 
 @dg.op
@@ -152,22 +153,25 @@ def apply_journal(config: ApplyForm, playgraph: Services) -> dg.Output[None]:
 @explained
 def restore_graph(config: RestoreForm, playgraph: Services) -> dg.Output[None]:
     """Rebuild the graph from a snapshot and the journal. It only adds to what the graph has."""
-    from playgraph_dagster.corrections.restore import restoring
+    from playgraph_dagster.corrections.restore import choosing, restoring
 
     settings = RecordsSettings.load()
     options = restoring.RestoreOptions(
-        PurchaseSettings.load(), settings.records_memory_mb, config.snapshot.strip() or None
+        PurchaseSettings.load(),
+        settings.records_memory_mb,
+        config.snapshot.strip() or None,
+        config.accept_loss,
     )
     outputs, log = open_records(settings.location()), dg.get_dagster_logger().info
     result = restoring.restore(
         playgraph.graph, outputs, playgraph.unchecked_journal, options, _approval(config), log
     )
-    steps = [{"step": step} for step in result.catch_up.steps()]
     metadata = {
         "snapshot": result.snapshot_id,
         "journal_entries": result.journal_entries,
-        **tables(rows=result.steps, to_catch_up=steps),
-        **note(*result.notes, _DRY_RUN if config.dry_run else ""),
+        "backfill_from": str(result.catch_up.first_day),
+        **tables(rows=result.steps),
+        **note(*result.notes, _DRY_RUN if config.dry_run else choosing.BY_ITSELF),
     }
     if result.problems:
         raise dg.Failure(" ".join([*result.problems, "All else is done."]), metadata)

@@ -23,6 +23,7 @@ class Identity(NamedTuple):
     id: str | None = None
     journal: str | None = None
     """Where its journal was last found."""
+    has_snapshots: bool = False
 
 
 class OwningGraph(BaseModel):

@@ -34,6 +34,20 @@ class Change:
 
 def ensure(graph: Graph, rules: Sequence[Rule] = PLAY) -> None:
     """What a writer does before it starts: create what is missing, and never drop anything."""
+    changes = safe_changes(graph, rules)
+    try:
+        apply(graph, changes)
+    except SchemaError as error:
+        if left := [change for change in plan(graph, rules) if change.is_half_built]:
+            raise SchemaError(
+                f"An interrupted build of the {left[0].rule} left the index {left[0].replaces}, "
+                "so nothing was written. Run `playgraph schema apply --replace-indexes`."
+            ) from error
+        raise
+
+
+def safe_changes(graph: Graph, rules: Sequence[Rule] = PLAY) -> list[Change]:
+    """Those that `ensure` would make. It raises where a person must act, and writes nothing."""
     changes = [Change(c.rule) if c.is_half_built else c for c in plan(graph, rules)]
     if blocked := [change for change in changes if change.replaces]:
         raise SchemaError(
@@ -46,15 +60,7 @@ def ensure(graph: Graph, rules: Sequence[Rule] = PLAY) -> None:
             f"More than one {duplicates[0]['label']} has the id {duplicates[0]['value']!r}, "
             "so nothing was written. Run `playgraph purchases merge-duplicates`, then try again."
         )
-    try:
-        apply(graph, changes)
-    except SchemaError as error:
-        if left := [change for change in plan(graph, rules) if change.is_half_built]:
-            raise SchemaError(
-                f"An interrupted build of the {left[0].rule} left the index {left[0].replaces}, "
-                "so nothing was written. Run `playgraph schema apply --replace-indexes`."
-            ) from error
-        raise
+    return changes
 
 
 def plan(graph: Graph, rules: Sequence[Rule] = PLAY) -> list[Change]:

@@ -4,7 +4,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 
 from playgraph_dagster.checks.check import Check
 from playgraph_dagster.clock import utc_now
+from playgraph_dagster.corrections import journal, safekeeping
 from playgraph_dagster.errors import PlayGraphError
+from playgraph_dagster.graph import identity
 from playgraph_dagster.operations.connections import Connections
 from playgraph_dagster.play.checks import whole_graph as play
 from playgraph_dagster.play.feeds.backfill import checks, ledger, lifetime_points
@@ -13,6 +15,7 @@ from playgraph_dagster.play.feeds.backfill.tables import TableKind
 from playgraph_dagster.purchases.checks import whole_graph as purchases
 from playgraph_dagster.purchases.settings import PurchaseSettings
 from playgraph_dagster.purchases.size import size_of
+from playgraph_dagster.storage.staging import StagingSettings
 
 
 def _backfill(connections: Connections) -> Iterator[Check]:
@@ -33,9 +36,18 @@ def _purchases(connections: Connections) -> list[Check]:
     return purchases.check_graph(graph, settings, utc_now()) if any(size_of(graph).values()) else []
 
 
+def _journal(connections: Connections) -> list[Check]:
+    graph = connections.graph
+    is_in_use = identity.of(graph).journal or journal.applied_to(graph)
+    if not (is_in_use or connections.settings(StagingSettings).staging_url):
+        return []
+    return safekeeping.check(graph, connections.unchecked_journal)
+
+
 # A subject that is not in use has no checks.
 SUBJECTS: dict[str, Callable[[Connections], Iterable[Check]]] = {
     "backfill": _backfill,
+    "journal": _journal,
     "play": lambda connections: play.check_graph(connections.graph),
     "purchases": _purchases,
 }

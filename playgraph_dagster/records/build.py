@@ -17,12 +17,11 @@ from playgraph_dagster.errors import OutageError, PlayGraphError
 from playgraph_dagster.graph.client import Graph
 from playgraph_dagster.insights.affinity import storing
 from playgraph_dagster.insights.audiences import daily
-from playgraph_dagster.purchases.settings import PurchaseSettings
 from playgraph_dagster.records import bundles, layout, publishing
 from playgraph_dagster.records.bundles import Bundle
 from playgraph_dagster.records.documents import Document, json_file
 from playgraph_dagster.records.history import History
-from playgraph_dagster.records.manifest import FORMAT, Manifest, read_manifest
+from playgraph_dagster.records.manifest import FORMAT, Manifest, published_snapshot, read_manifest
 from playgraph_dagster.records.plan import STEPS, TOTALS
 from playgraph_dagster.records.publishing import Published
 from playgraph_dagster.records.report.page import report_page
@@ -36,7 +35,7 @@ from playgraph_dagster.records.steps.records import record_files
 from playgraph_dagster.records.steps.standings import standings_files
 from playgraph_dagster.records.steps.summary import summary_files
 from playgraph_dagster.records.tallies import Tally
-from playgraph_dagster.snapshots import pruning, taking
+from playgraph_dagster.snapshots import pruning, shelf, taking
 from playgraph_dagster.snapshots.database import open_database
 from playgraph_dagster.snapshots.layout import bundles_of, staging_folder
 from playgraph_dagster.snapshots.marker import Snapshot
@@ -73,18 +72,11 @@ def build_records(
 
 
 def take_snapshot(
-    graph: Graph,
-    outputs: Store,
-    at: datetime,
-    settings: RecordsSettings,
-    purchases: PurchaseSettings,
-    full: bool = False,
+    graph: Graph, outputs: Store, at: datetime, settings: RecordsSettings, options: SnapshotOptions
 ) -> tuple[Snapshot, Effort]:
-    options = SnapshotOptions(purchases, full, settings.records_snapshot_tables)
     with outputs.lock(), open_database(settings.records_memory_mb) as database:
-        published = read_manifest(outputs)
-        keep = [published.snapshot] if published else []
-        return taking.take(graph, Views(database, outputs), at, options, keep)
+        views, published = Views(database, outputs), published_snapshot(outputs)
+        return taking.take(graph, views, published, at, options, settings.records_snapshot_tables)
 
 
 @contextmanager
@@ -96,9 +88,8 @@ def open_build(outputs: Store, snapshot: Snapshot, settings: RecordsSettings) ->
         # Otherwise each attempt on a full disk would leave it fuller.
         if os.strerror(errno.ENOSPC) in str(error):
             with suppress(PlayGraphError), outputs.lock():
-                published = read_manifest(outputs)
-                if not published or published.snapshot != snapshot.id:
-                    pruning.remove(outputs, [snapshot.id])
+                if published_snapshot(outputs) != snapshot.id:
+                    pruning.remove_copies(outputs, snapshot)
         raise
 
 
@@ -137,6 +128,7 @@ class Build:
 
     def store_affinity(self, graph: Graph) -> bool:
         """The staged findings, unless the graph has those of a later moment."""
+        shelf.require_own(graph, self._outputs, self.snapshot)
         bundle = self.bundle("affinity")
         files = islice(bundle.files(entry.path for entry in bundle.entries()), 1, None)
         games = (json.loads(b"".join(file.chunks())) for file in files)
@@ -168,12 +160,10 @@ class Build:
             published = publishing.publish(self._outputs, self._database, manifest, staged)
             if previous:
                 self._drop_bundles_of(previous.snapshot)
-            tainted = pruning.before_an_erasure(self._outputs, self.snapshot)
+            tainted = pruning.forget_erased(self._views, self.snapshot)
             # A list can outlive its snapshot, if no build has ever been published.
             if tainted or (self.snapshot.erased_users and not previous):
                 daily.remove_older(self._outputs, self.snapshot)
-            if tainted:
-                pruning.remove(self._outputs, tainted)
         return published
 
     @cached_property

@@ -42,6 +42,11 @@ def read_manifest(outputs: Store) -> Manifest | None:
     return None
 
 
+def published_snapshot(outputs: Store) -> str | None:
+    manifest = read_manifest(outputs)
+    return manifest.snapshot if manifest else None
+
+
 def listed_files(outputs: Store) -> Iterator[tuple[str, int, str]]:
     """Each one's path, size and checksum, as far as the manifest can be read."""
     if read_manifest(outputs):

@@ -13,15 +13,16 @@ MARKER = "_complete.json"
 
 _UNFINISHED = r"(\.[0-9a-f]{32}\.part)?"
 _OUR_PART = re.compile(rf"{PARTS}/[a-z_]+-[0-9a-f]{{32}}\.parquet{_UNFINISHED}")
+_OUTRANKED = re.compile(r".*/outranked(?:-kept-until-(\d{8}T\d{9}Z))?")
 _OUR_FILE = re.compile(
     rf"{SNAPSHOTS}/(?P<id>\d{{8}}T\d{{9}}Z-[0-9a-f]{{12}})/"
-    r"(_complete\.json|(edges|milestones|games)\.parquet|staged/[a-z]+-[0-9a-f]+\.zip)"
-    + _UNFINISHED
+    r"(_complete\.json|(edges|milestones|games)\.parquet|staged/[a-z]+-[0-9a-f]+\.zip|"
+    r"outranked(-kept-until-\d{8}T\d{9}Z)?)" + _UNFINISHED
 )
 
 
 def snapshot_id(at: datetime, digest: str) -> str:
-    return f"{re.sub('[-:.]', '', iso(at))}-{digest[:12]}"
+    return f"{_compact(at)}-{digest[:12]}"
 
 
 def moment_of(snapshot_id: str) -> datetime:
@@ -56,3 +57,18 @@ def part_files(outputs: Store) -> list[str]:
 def bundles_of(outputs: Store, snapshot_id: str) -> list[str]:
     paths = files_by_snapshot(outputs).get(snapshot_id, [])
     return [path for path in paths if path.endswith(".zip")]
+
+
+def outranked_mark(snapshot_id: str, kept_until: datetime | None = None) -> str:
+    ending = f"-kept-until-{_compact(kept_until)}" if kept_until else ""
+    return f"{snapshot_folder(snapshot_id)}/outranked{ending}"
+
+
+def outranked_marks(paths: Iterable[str]) -> dict[str, datetime | None]:
+    """Those among the paths, each with its time."""
+    matches = filter(None, map(_OUTRANKED.fullmatch, paths))
+    return {match[0]: moment_of(match[1]) if match[1] else None for match in matches}
+
+
+def _compact(moment: datetime) -> str:
+    return re.sub("[-:.]", "", iso(moment))

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from playgraph_dagster.clock import iso
 from playgraph_dagster.errors import PlayGraphError
+from playgraph_dagster.graph.identity import OwningGraph
 from playgraph_dagster.snapshots import layout
 from playgraph_dagster.snapshots.layout import MARKER, snapshot_folder
 from playgraph_dagster.storage.store import Store
@@ -20,8 +21,8 @@ class DamagedSnapshotError(PlayGraphError):
     def __init__(self, snapshot_id: str, fault: str) -> None:
         self.cause = f"Snapshot {snapshot_id} {fault}."
         super().__init__(
-            f"{self.cause} Run `playgraph records build`, or materialize daily_snapshot, to take "
-            "a new one from the graph."
+            f"{self.cause} Put a sound copy back, or take a new one from the graph with "
+            "`playgraph records build`, or by materializing daily_snapshot."
         )
 
 
@@ -70,7 +71,12 @@ class Progress(BaseModel):
     started_ms: int | None = None
     """The snapshot holds all that had been written by then."""
     kafka_offsets: dict[str, dict[int, int]] = {}
-    """By `group/topic` and partition, the first record that it may lack."""
+    """By the key of the graph's copy and by partition, the first record that it may lack."""
+    graph: OwningGraph | None = None
+    last_loss_accepted: int = 0
+    """The number in `graph.losses`. Only a later one accounts for lacking what this holds."""
+    is_live: bool | None = None
+    """It was taken for its own moment, and not with `--at`. Earlier releases did not say."""
 
 
 class Snapshot(BaseModel):
@@ -101,7 +107,7 @@ def save(outputs: Store, snapshot: Snapshot) -> None:
 def describe(outputs: Store, snapshot_id: str) -> Snapshot:
     marker = outputs.read(f"{snapshot_folder(snapshot_id)}/{MARKER}")
     if marker is None:
-        raise DamagedSnapshotError(snapshot_id, "is missing or was never completed")
+        raise DamagedSnapshotError(snapshot_id, f"has no {MARKER}")
     try:
         fields = json.loads(marker)
         if fields["format"] > FORMAT:
@@ -142,16 +148,12 @@ def newest_complete(outputs: Store, now: datetime) -> str | None:
     past = [id for id in complete_ids(outputs) if layout.moment_of(id) <= now]
     latest = [id for id in past if layout.moment_of(id) == layout.moment_of(max(past))]
     if len(latest) > 1:  # Their ids do not tell which was taken last.
-        latest = [s.id for s in readable(outputs)[0] if s.id in latest] or latest
+        latest.sort(key=lambda id: _serial(outputs, id))
     return latest[-1] if latest else None
 
 
-def readable(outputs: Store) -> tuple[list[Snapshot], list[DamagedSnapshotError]]:
-    """The complete snapshots in the order taken, whatever moment each was for, and the damaged."""
-    found, damaged = [], []
-    for id in complete_ids(outputs):
-        try:
-            found.append(describe(outputs, id))
-        except DamagedSnapshotError as damage:
-            damaged.append(damage)
-    return sorted(found, key=lambda snapshot: (snapshot.progress.serial, snapshot.id)), damaged
+def _serial(outputs: Store, snapshot_id: str) -> int:
+    try:
+        return describe(outputs, snapshot_id).progress.serial
+    except DamagedSnapshotError:
+        return -1

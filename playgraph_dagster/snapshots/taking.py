@@ -1,23 +1,24 @@
 """Takes a snapshot: the last one and what has changed since, or else the whole graph."""
 
 import hashlib
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 
-from playgraph_dagster.clock import to_ms, utc_now
+from playgraph_dagster.clock import from_ms, iso, to_ms, utc_now
 from playgraph_dagster.errors import PlayGraphError
-from playgraph_dagster.graph import changes, erasures, schema
+from playgraph_dagster.graph import changes, erasures, identity, losses, schema
 from playgraph_dagster.graph.client import Graph
 from playgraph_dagster.graph.rules import ANNOTATIONS, BOOKKEEPING
 from playgraph_dagster.purchases import ownership
 from playgraph_dagster.purchases.settings import PurchaseSettings
-from playgraph_dagster.snapshots import marker, merging, pruning, saving
+from playgraph_dagster.snapshots import layout, marker, merging, outranking, pruning, saving, shelf
 from playgraph_dagster.snapshots.changed import ChangedRows
 from playgraph_dagster.snapshots.marker import DamagedSnapshotError, Progress, Snapshot, TableParts
 from playgraph_dagster.snapshots.parts import PartWriter
 from playgraph_dagster.snapshots.reading import play, purchases
+from playgraph_dagster.snapshots.shelf import Shelf
 from playgraph_dagster.snapshots.tables import (
     ERASURES,
     OF_PLAY,
@@ -26,13 +27,18 @@ from playgraph_dagster.snapshots.tables import (
     SnapshotTable,
 )
 from playgraph_dagster.snapshots.views import Views
+from playgraph_dagster.storage.store import Store
+
+_LONGEST_WAIT_TO_START = timedelta(hours=1)
 
 
 @dataclass(frozen=True)
 class SnapshotOptions:
     purchases: PurchaseSettings
     full: bool = False
-    documented_tables: bool = True
+    is_live: bool = True
+    """It is for the present moment, and not for one that a person chose."""
+    accept_loss: bool = False
 
 
 @dataclass
@@ -45,29 +51,77 @@ class Effort:
     """Any damage, and why more than the changes was read."""
 
 
-def take(
-    graph: Graph, views: Views, at: datetime, options: SnapshotOptions, keep: Collection[str | None]
-) -> tuple[Snapshot, Effort]:
-    """Old snapshots are pruned, but for those in `keep`. The caller holds the output's lock."""
+def require_fit(
+    graph: Graph, outputs: Store, published: str | None, at: datetime, options: SnapshotOptions
+) -> Shelf:
+    """Refuse, before anything is written, what would harm this output."""
     if restore := graph.read("restore/progress"):
         raise PlayGraphError(
             f"The restore of snapshot {restore[0]['snapshot']} has not finished, so a new one "
             "would lack part of the graph. Run `playgraph records restore` again."
         )
+    found = shelf.read(outputs, published)
+    shelf.require_own(graph, outputs, *found.readable)
+    if not options.is_live and any(_is_live(snapshot, at) for snapshot in found.readable):
+        raise PlayGraphError(
+            f"{outputs.location} holds the current records and the backup, which a build for "
+            "another moment would replace. Nothing was changed. Give it an --out of its own."
+        )
+    if found.doubt and not options.accept_loss:
+        raise outranking.unreadable(found.doubt)
+    return found
+
+
+def take(
+    graph: Graph,
+    views: Views,
+    published: str | None,
+    at: datetime,
+    options: SnapshotOptions,
+    documented_tables: bool,
+) -> tuple[Snapshot, Effort]:
+    """Old snapshots are pruned, but for the one `published`. The caller holds the output's lock."""
+    outputs, now = views.outputs, min(at, utc_now())
+    found = require_fit(graph, outputs, published, at, options)
     schema.ensure(graph, [*BOOKKEEPING, ANNOTATIONS])
     taking = _Taking(graph, views, options)
-    last = taking.find_last()
-    now = min(at, utc_now())
-    needed = [*keep, last.id if last else None]
-    pruning.prune(views.outputs, now, needed)  # First, in case the disk is full.
+    taking.effort.notes += (damage.cause for damage in found.damaged.values())
+    pruning.prune(outputs, now, published)  # First, in case the disk is full.
     try:
-        snapshot = taking.run(last, at)
+        tables, progress = taking.read(found.readable[-1] if found.readable else None)
+        kept = [
+            old.id
+            for old in found.standing
+            if outranking.holds_more(graph, views, old, tables, options.accept_loss)
+        ]
+        # The same rows for the same moment are the same snapshot, which now stands again.
+        id = layout.snapshot_id(at, marker.digest_of(tables))
+        outputs.delete(layout.outranked_marks(outputs.files_under(layout.snapshot_folder(id))))
+        snapshot = saving.complete(views, tables, at, progress, documented_tables=documented_tables)
     except BaseException:
         with suppress(PlayGraphError):  # The next build tries again.
-            pruning.prune(views.outputs, now, needed)
+            pruning.prune(outputs, now, published)
         raise
-    pruning.prune(views.outputs, now, [*keep, snapshot.id])
+    graph.write("identity/note", facts={"_has_snapshots": True})
+    for old_id in sorted(found.ids - found.outranked.keys() - {id}):
+        until = utc_now() + pruning.KEPT_FOR if old_id in (*kept, *found.damaged) else None
+        outputs.write(layout.outranked_mark(old_id, until), b"")
+        if until:
+            taking.effort.notes.append(
+                f"Snapshot {old_id} may hold what this one lacks, so it stays until {iso(until)}."
+            )
+    pruning.prune(outputs, now, published)
     return snapshot, taking.effort
+
+
+def _is_live(snapshot: Snapshot, at: datetime) -> bool:
+    """Where it does not say, its times show it. Format 1 has only the moment that it is for."""
+    progress = snapshot.progress
+    if progress.is_live is not None:
+        return progress.is_live
+    if progress.started_ms is None:
+        return snapshot.at != at
+    return timedelta(0) <= from_ms(progress.started_ms) - snapshot.at < _LONGEST_WAIT_TO_START
 
 
 class _Taking:
@@ -76,19 +130,18 @@ class _Taking:
         self._outputs = views.outputs
         self.effort = Effort()
 
-    def find_last(self) -> Snapshot | None:
-        """The last one taken, whatever moment it was for."""
-        found, damaged = marker.readable(self._outputs)
-        self.effort.notes += (damage.cause for damage in damaged)
-        return found[-1] if found else None
-
-    def run(self, last: Snapshot | None, at: datetime) -> Snapshot:
+    def read(self, last: Snapshot | None) -> tuple[dict[str, TableParts], Progress]:
+        """Writes the parts. `last` is the last one taken, whatever moment it was for."""
         before = last.progress if last else Progress()
         reader = f"snapshots/{hashlib.sha256(self._outputs.location.encode()).hexdigest()[:16]}"
         started, offsets = utc_now(), self._graph.read("snapshots/offsets")
+        last_loss = losses.last_number(self._graph)
         window = changes.open_window(self._graph, reader, before.bookmark, started)
         progress = Progress(
             serial=before.serial + 1,
+            graph=identity.claim(self._graph),
+            last_loss_accepted=last_loss,
+            is_live=self._options.is_live,
             bookmark=window.bookmark,
             logs_purchases=ownership.may_write(self._graph, self._options.purchases),
             started_ms=to_ms(started),
@@ -112,15 +165,14 @@ class _Taking:
             part.rows for table in tables.values() for part in table.parts if part.path not in held
         )
         changes.close_window(self._graph, window, utc_now())
-        return saving.complete(
-            self._views, tables, at, progress, documented_tables=self._options.documented_tables
-        )
+        return tables, progress
 
     def _update(
         self, last: Snapshot, window: changes.LogWindow, progress: Progress
     ) -> dict[str, TableParts]:
         """The tables that can be made from the last snapshot and the change log."""
-        if self._options.full:
+        # Only a full reading finds all of a loss, so that none is left for the next build.
+        if self._options.full or self._options.accept_loss:
             return {}
         if last.format < marker.FORMAT:
             return self._cannot_update(f"Snapshot {last.id} is in an older format.")

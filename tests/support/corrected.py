@@ -39,8 +39,8 @@ def complete(graph, user, game, at, now=NOW):
     return completion.complete(graph, journal(), user, game, at, now)
 
 
-def restore(graph, outputs, snapshot_id=None):
-    options = restoring.RestoreOptions(PurchaseSettings.load(), 256, snapshot_id)
+def restore(graph, outputs, snapshot_id=None, accept_loss=False):
+    options = restoring.RestoreOptions(PurchaseSettings.load(), 256, snapshot_id, accept_loss)
     return restoring.restore(graph, outputs, journal(), options, approved, str, lambda: NOW)
 
 

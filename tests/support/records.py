@@ -5,9 +5,11 @@ import json
 from contextlib import ExitStack, contextmanager
 from itertools import groupby
 from operator import attrgetter
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from playgraph_dagster.clock import to_ms
+from playgraph_dagster.clock import to_ms, utc_now
+from playgraph_dagster.corrections import backing_up
 from playgraph_dagster.purchases.settings import PurchaseSettings
 from playgraph_dagster.records import build
 from playgraph_dagster.records.history import History
@@ -18,8 +20,10 @@ from playgraph_dagster.snapshots.database import open_database
 from playgraph_dagster.snapshots.marker import Progress, TableParts
 from playgraph_dagster.snapshots.parts import PartWriter
 from playgraph_dagster.snapshots.tables import TABLES
+from playgraph_dagster.snapshots.taking import SnapshotOptions
 from playgraph_dagster.snapshots.views import Views
 from tests.support.aws import mocked_aws
+from tests.support.corrected import journal
 from tests.support.played import NOW
 
 OPEN = ExitStack()
@@ -94,10 +98,29 @@ def build_of(outputs, snapshot, **settings):
     return OPEN.enter_context(build.open_build(outputs, snapshot, RecordsSettings(**settings)))
 
 
-def take(graph, outputs, at=NOW, full=False, **settings):
+def take(graph, outputs, at=NOW, full=False, accept_loss=False, is_live=True, **settings):
     """The snapshot, and what it took."""
-    settings = RecordsSettings(**settings)
-    return build.take_snapshot(graph, outputs, at, settings, PurchaseSettings.load(), full)
+    options = SnapshotOptions(PurchaseSettings.load(), full, is_live, accept_loss)
+    return backing_up.take_snapshot(
+        graph, journal(), outputs, at, RecordsSettings(**settings), options
+    )
+
+
+def take_now(graph, outputs, **options):
+    return take(graph, outputs, utc_now(), **options)
+
+
+def build_now(graph, outputs):
+    """Takes a snapshot and publishes it."""
+    snapshot, _ = take_now(graph, outputs)
+    build.build_records(outputs, snapshot, RecordsSettings(), False, lambda _: None)
+    return snapshot
+
+
+def contents_of(folder):
+    """Every file but the locks."""
+    files = (path for path in Path(folder).rglob("*") if path.is_file() and path.name != "lock")
+    return {path: path.read_bytes() for path in files}
 
 
 def rows_in(outputs, snapshot):

@@ -8,15 +8,14 @@ from itertools import islice
 from more_itertools import chunked
 
 from playgraph_dagster.clock import iso, utc_now
-from playgraph_dagster.corrections import applying, erasure
+from playgraph_dagster.corrections import applying, erasure, safekeeping
 from playgraph_dagster.corrections.journal import Approve, Journal
-from playgraph_dagster.corrections.restore import choosing, steps
+from playgraph_dagster.corrections.restore import choosing, gap, matching, steps
 from playgraph_dagster.corrections.restore.choosing import CatchUp
 from playgraph_dagster.corrections.restore.steps import RestoreStep
-from playgraph_dagster.errors import PlayGraphError
-from playgraph_dagster.graph import erasures, schema
+from playgraph_dagster.graph import losses, schema
 from playgraph_dagster.graph.client import Graph, Row
-from playgraph_dagster.graph.rules import PURCHASES
+from playgraph_dagster.graph.rules import PLAY, PURCHASES
 from playgraph_dagster.ingestion.outcomes import Outcomes
 from playgraph_dagster.play.size import size_of
 from playgraph_dagster.purchases import ownership
@@ -41,6 +40,8 @@ class RestoreOptions:
     purchases: PurchaseSettings
     memory_mb: int
     snapshot_id: str | None = None
+    accept_loss: bool = False
+    """What the journal lacks is gone for good."""
 
 
 @dataclass
@@ -65,33 +66,29 @@ def restore(
     clock: Callable[[], datetime] = utc_now,
 ) -> Restored:
     """It only adds, so it is safe beside the stream. Run again, it goes on where it stopped."""
-    schema.plan(graph)
     progress = next(iter(graph.read("restore/progress")), None)
-    snapshot, notes = choosing.choose(
-        outputs, options.snapshot_id or _unfinished(progress, outputs)
-    )
-    result = Restored(snapshot.id, choosing.catch_up(snapshot, clock()), notes=notes)
-    result.journal_entries = len(journal.unapplied(graph))
-    if not journal.entries():
-        notes.append(f"The journal in {journal.store.location} is empty. Is that the right store?")
+    snapshot = choosing.choose(outputs, options.snapshot_id or _unfinished(progress, outputs))
+    result = Restored(snapshot.id, choosing.catch_up(snapshot, clock()))
+    result.journal_entries = len(journal.entries())
     todo = steps.OF_PLAY + _purchase_steps(graph, snapshot, options.purchases, result)
+    rules = [*dict.fromkeys(PLAY + PURCHASES)] if len(todo) > len(steps.OF_PLAY) else PLAY
+    schema.safe_changes(graph, rules)
 
     with open_database(options.memory_mb) as database:
         _open(Views(database, outputs), snapshot)
-        users = size_of(graph).users
-        if not approve(
-            f"This adds snapshot {snapshot.id}, complete until "
-            f"{iso(result.catch_up.complete_until)}, to a graph that has {users:,} users."
-        ):
+        matching.require(graph, outputs, snapshot, database, journal, options.accept_loss)
+        if not approve(_question(graph, snapshot, result)):
             result.steps = [{"table": name, "rows": t.rows} for name, t in snapshot.tables.items()]
             return result
-        schema.ensure(graph)
-        if len(todo) > len(steps.OF_PLAY):
-            schema.ensure(graph, PURCHASES)
+        schema.ensure(graph, rules)
         if not progress or progress["snapshot"] != snapshot.id:
             progress = {"snapshot": snapshot.id, "done": []}
         loading = _Loading(graph, database, snapshot.id, progress["done"], say, clock)
-        loading.remember()
+        loading.remember()  # First, so that no build takes the graph for the lost one too soon.
+        matching.take_over(graph, snapshot, journal)
+        erasure.record(graph, database.tuples("restore/erasures"))
+        if options.accept_loss:
+            safekeeping.accept_loss(graph, journal, clock())
         _shut_out_erased(graph, database, journal)
         _prepare(database, snapshot)
         for number, step in enumerate(todo):
@@ -100,17 +97,32 @@ def restore(
     if len(todo) > len(steps.OF_PLAY):
         say("Recounting shoppers")
         result.problems += (user.reason for user in purchase_writer.recompute(graph, clock()))
-        for key, offsets in snapshot.progress.kafka_offsets.items():
-            if not graph.read("purchases/kept_offsets", key=key):
-                kept = {"partitions": list(offsets), "offsets": list(offsets.values())}
-                graph.write("purchases/keep_offsets", key=key, **kept)
+        _rewind_kafka(graph, snapshot)
     say("Applying the journal")
-    applied = applying.apply(graph, journal, options.purchases, lambda _: True, clock())
-    # The stream may have written an erased user to the empty graph before it knew of them.
-    if erasures.count(graph) and not any(entry.kind == "erase" for entry in applied):
-        erasure.finish(graph, journal, (), options.purchases, clock())
+    # All of it: a graph that lost part of its data may still say that it has had an entry.
+    # An erasure also removes whatever the stream wrote of that user to the empty graph.
+    applying.apply_entries(graph, journal, journal.entries(), options.purchases, clock())
+    gap.note(graph, result.catch_up.first_day, clock().date(), clock())
     graph.write("restore/finish")
     return result
+
+
+def _rewind_kafka(graph: Graph, snapshot: Snapshot) -> None:
+    """A run starts no later than the graph's copy of the offsets."""
+    for key, then in snapshot.progress.kafka_offsets.items():
+        kept = graph.read("purchases/kept_offsets", key=key)
+        now = {row["partition"]: row["offset"] for row in kept}
+        offsets = [min(offset, now.get(partition, offset)) for partition, offset in then.items()]
+        graph.write("purchases/keep_offsets", key=key, partitions=list(then), offsets=offsets)
+
+
+def _question(graph: Graph, snapshot: Snapshot, result: Restored) -> str:
+    was_reset = losses.last_number(graph) > snapshot.progress.last_loss_accepted
+    return (
+        f"This adds snapshot {snapshot.id}, complete until {iso(result.catch_up.complete_until)}, "
+        f"and {result.journal_entries:,} journal entries to a graph that has "
+        f"{size_of(graph).users:,} users."
+    ) + " It brings back what has been reset since." * was_reset
 
 
 def _unfinished(progress: Row | None, outputs: Store) -> str | None:
@@ -143,16 +155,11 @@ def _open(views: Views, snapshot: Snapshot) -> None:
         views.open(snapshot, TABLES)
         views.add_twins()
     except DamagedSnapshotError as damage:
-        others = ", ".join(sorted(set(marker.complete_ids(views.outputs)) - {snapshot.id}))
-        raise PlayGraphError(
-            f"{damage.cause} Nothing was changed. Put a sound copy of that file back"
-            + (f", or choose another with --snapshot: {others}." if others else ".")
-        ) from None
+        raise choosing.unusable(views.outputs, snapshot.id, damage.cause) from None
 
 
 def _shut_out_erased(graph: Graph, database: Database, journal: Journal) -> None:
     """First, so that the snapshot's rows make no edge for an erased user."""
-    erasure.record(graph, database.tuples("restore/erasures"))
     entries = [entry for entry in journal.entries() if entry.kind == "erase"]
     digests = applying.record_erasures(graph, journal, entries)
     database.create("erased_since", columns("sha256"), ((digest,) for digest in digests))

@@ -35,27 +35,31 @@ def step_key(place: Placement, name: str) -> dg.AssetKey:
     return place.key(f"daily_{name}")
 
 
-def checked_graph(place: Placement) -> dg.AssetKey:
-    """The asset whose blocking checks keep a corrupt graph out of the files."""
-    return place.key("play_graph" if "play" in place.subjects else "purchase_graph")
+def checked_graphs(place: Placement) -> list[dg.AssetKey]:
+    """The assets whose blocking checks keep a corrupt graph out of the files."""
+    names = {"play": "play_graph", "purchases": "purchase_graph"}
+    return [place.key(names[subject]) for subject in place.subjects]
 
 
 class SnapshotConfig(dg.Config):
     full: bool = Field(False, description="Read the whole graph, not only what has changed.")
+    accept_loss: bool = Field(
+        False, description="What the last snapshot holds and the graph lacks is to stay gone."
+    )
 
 
 @explained
 def snapshot(config: SnapshotConfig, playgraph: Services) -> dg.MaterializeResult[None]:
     """Play and purchases as Parquet in `snapshots/`. It reads from the graph what has changed."""
-    from playgraph_dagster.corrections import traces
-    from playgraph_dagster.records.build import take_snapshot
+    from playgraph_dagster.corrections.backing_up import take_snapshot
+    from playgraph_dagster.snapshots.taking import SnapshotOptions
 
     settings = RecordsSettings.load()
     outputs = open_records(settings.location())
+    options = SnapshotOptions(PurchaseSettings.load(), config.full, accept_loss=config.accept_loss)
     taken, effort = take_snapshot(
-        playgraph.graph, outputs, utc_now(), settings, PurchaseSettings.load(), config.full
+        playgraph.graph, playgraph.unchecked_journal, outputs, utc_now(), settings, options
     )
-    traces.remove(playgraph.graph, playgraph.staging.store, utc_now())
     return dg.MaterializeResult(
         metadata={
             "snapshot": taken.id,
@@ -129,7 +133,7 @@ def record_assets(place: Placement) -> list[dg.AssetsDefinition]:
     steps = [_step_asset(place, step) for step in STEPS]
     first = dg.asset(
         key=step_key(place, "snapshot"),
-        deps=[checked_graph(place)],
+        deps=checked_graphs(place),
         group_name=GROUP,
         kinds={"parquet"},
     )

@@ -63,8 +63,9 @@ def chapter(graph: Graph, screen: Screen, home: Path) -> list[Total]:
 
 def _build_records(graph: Graph, home: Path) -> None:
     from playgraph_dagster.records.build import build_records, take_snapshot
+    from playgraph_dagster.snapshots.taking import SnapshotOptions
 
     outputs, settings = open_records(str(home / "records")), RecordsSettings.model_construct()
     purchases = PurchaseSettings.model_construct()
-    snapshot, _ = take_snapshot(graph, outputs, utc_now(), settings, purchases)
+    snapshot, _ = take_snapshot(graph, outputs, utc_now(), settings, SnapshotOptions(purchases))
     build_records(outputs, snapshot, settings, False, lambda _: None, graph)

@@ -6,7 +6,7 @@ from functools import partial
 
 from more_itertools import chunked
 
-from playgraph_dagster.graph import schema
+from playgraph_dagster.graph import losses, schema
 from playgraph_dagster.graph.changes import Changed
 from playgraph_dagster.graph.client import Graph, Transaction
 from playgraph_dagster.ingestion.splitting import BATCH_SIZE
@@ -72,13 +72,13 @@ def remove_all(graph: Graph) -> Removed:
     # First, so that an interrupted reset leaves no day looking loaded.
     while graph.write("play/reset/forget_backfills", limit=DELETED_AT_ONCE)[0]["deleted"]:
         pass
-    removed = Removed(edges=0, archived_milestones=0)
+    removed, note = Removed(edges=0, archived_milestones=0), partial(_note_reset, of_all=True)
     for edges in pages.all_edges(graph):
-        removed.update(remove_pairs(graph, {edge.pair for edge in edges}))
+        removed.update(remove_pairs(graph, {edge.pair for edge in edges}, note))
     for user_ids in pages.archived_users(graph):
-        removed.update(remove_pairs(graph, _orphans(graph, user_ids)))
+        removed.update(remove_pairs(graph, _orphans(graph, user_ids), note))
     for user_ids in pages.annotated_users(graph):
-        remove_pairs(graph, _annotated(graph, user_ids))
+        remove_pairs(graph, _annotated(graph, user_ids), note)
     while True:
         (step,) = graph.write("play/reset/delete_leftovers", limit=DELETED_AT_ONCE)
         if not any(step.values()):
@@ -97,9 +97,13 @@ def _annotated(graph: Graph, user_ids: Sequence[str]) -> set[Pair]:
     return {pair for pair, note in notes if note.completed_ms or note.reversed_ms}
 
 
-def _note_reset(transaction: Transaction, pairs: Sequence[Pair], _step: dict[str, int]) -> None:
+def _note_reset(
+    transaction: Transaction, pairs: Sequence[Pair], _step: dict[str, int], of_all: bool = False
+) -> None:
     for kind in (Changed.WHOLE_PLAYERS, Changed.ANNOTATIONS):
         transaction.note(kind, {user_id for _, user_id in pairs})
+    given_up = [(user_id, app_id) for app_id, user_id in pairs]
+    losses.accept(transaction, [losses.ALL_OF_PLAY] if of_all else given_up)
 
 
 def _remove_some(transaction: Transaction, pairs: Sequence[Pair], note: Note) -> dict[str, int]:

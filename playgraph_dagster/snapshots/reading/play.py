@@ -33,6 +33,15 @@ class UnbalancedPairError(PlayGraphError):
     """A pair's milestones do not add up to its counters."""
 
 
+# A read without locks can see half of a commit.
+read_until_balanced = retry(
+    retry=retry_if_exception_type(UnbalancedPairError),
+    stop=stop_after_attempt(6),
+    wait=wait_exponential(0.02),
+    reraise=True,
+)
+
+
 def everything(graph: Graph) -> Iterator[Page]:
     for user_ids in id_pages(graph, "records/users_page", USERS_PER_PAGE):
         yield from players(graph, user_ids)
@@ -92,12 +101,7 @@ def _with_milestones(graph: Graph, edges: Sequence[Row]) -> Iterator[_WithMilest
             yield from _reread(graph, edge["user_id"], edge["app_id"])
 
 
-@retry(
-    retry=retry_if_exception_type(UnbalancedPairError),
-    stop=stop_after_attempt(6),
-    wait=wait_exponential(0.02),
-    reraise=True,
-)
+@read_until_balanced
 def _reread(graph: Graph, user_id: str, app_id: str) -> list[_WithMilestones]:
     """Empty if a reset has removed it, or an erasure is doing so."""
     if erasures.among(graph, [user_id]):

@@ -1,5 +1,6 @@
-"""Rows of purchases. They are taken as they are, because another service may have written them."""
+"""Rows of purchases. Our own edges must add up. Another service's are taken as they are."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 from operator import itemgetter
@@ -7,6 +8,7 @@ from typing import Any
 
 from more_itertools import map_reduce, unique_justseen
 
+from playgraph_dagster.graph import erasures
 from playgraph_dagster.graph.client import SCAN_TIMEOUT_SECONDS, Graph
 from playgraph_dagster.graph.pages import row_pages
 from playgraph_dagster.ingestion.splitting import BATCH_SIZE
@@ -15,7 +17,7 @@ from playgraph_dagster.purchases.ids import category_id
 from playgraph_dagster.purchases.size import size_of
 from playgraph_dagster.purchases.storing.descriptions import UNCATEGORIZED
 from playgraph_dagster.snapshots import tables
-from playgraph_dagster.snapshots.reading.play import Page
+from playgraph_dagster.snapshots.reading.play import Page, UnbalancedPairError, read_until_balanced
 from playgraph_dagster.snapshots.tables import Rows
 
 # A user brings all their purchases, which may be thousands.
@@ -35,10 +37,31 @@ def everything(graph: Graph) -> Iterator[Page]:
 def histories(graph: Graph, user_ids: Sequence[str]) -> Iterator[Page]:
     """All purchases and visits of these users."""
     user_ids = list(dict.fromkeys(user_ids))
+    yield from _whole_pairs(graph, user_ids)
+    yield tables.VISITS, _value(graph, "visits", user_ids=user_ids, keys=[])
+
+
+@read_until_balanced
+def _whole_pairs(graph: Graph, user_ids: Sequence[str]) -> list[Page]:
     edges = _value(graph, "purchased", user_ids=user_ids, pairs=[])
     # The archive is read after the edges: an entry that moves meanwhile is seen twice, not missed.
-    yield from _pages(edges, _value(graph, "archived_purchases", user_ids=user_ids))
-    yield tables.VISITS, _value(graph, "visits", user_ids=user_ids, keys=[])
+    archived = _value(graph, "archived_purchases", user_ids=user_ids)
+    pages = list(_pages(edges, archived))
+    (_, listed), (_, counted) = pages
+    receipts = Counter((row[0], row[1]) for row in listed)
+    # Another service counts a receipt as often as it lists it, also on an edge of ours.
+    entries = Counter((row[0], row[1]) for row in (*archived, *(e for e in edges for _ in e[7])))
+    unadopted = {(user_id, product_id) for user_id, product_id, _, ours, *_ in edges if not ours}
+    for user_id, product_id, times, unlisted, *_ in counted:
+        found, with_repeats = (n[user_id, product_id] + unlisted for n in (receipts, entries))
+        is_wrong = not found <= times <= with_repeats and (user_id, product_id) not in unadopted
+        if is_wrong and not erasures.among(graph, [user_id]):
+            raise UnbalancedPairError(
+                f"User {user_id!r} has {found} purchases of product {product_id!r}, but the edge "
+                f"says times={times}. No snapshot was saved. Run `playgraph repair`, then build "
+                "again."
+            )
+    return pages
 
 
 def pairs(graph: Graph, keys: Rows) -> Iterator[Page]:

@@ -14,13 +14,14 @@ from playgraph_dagster.purchases import writer as purchase_writer
 from playgraph_dagster.purchases.adoption import takeover
 from playgraph_dagster.purchases.settings import PurchaseSettings
 from playgraph_dagster.records.layout import open_records
-from playgraph_dagster.snapshots import marker
+from playgraph_dagster.snapshots import shelf
 from tests.support.bought import purchases, write_as_another_service
 from tests.support.corrected import complete, erase, restore, reverse_by_hand
 from tests.support.play_histories import everything, install, milestones, on_edge
 from tests.support.play_model import NOW, assert_graph_is, edge_of, query, reverse, stored_graph
+from tests.support.played import day
 from tests.support.purchase_model import assert_purchases_are, line, stored_purchases
-from tests.support.records import rows_in, take
+from tests.support.records import rows_in, save_snapshot, take
 
 EVENTS = [replace(install(), app_name="Go"), *milestones(55), *milestones(2, "u2")]
 ITEMS = [line(n, n, n // 52, store_name="Aldi", zip_code="02134", name="Tea") for n in range(55)]
@@ -66,7 +67,8 @@ def test_an_empty_database_gets_both_subjects_the_journal_and_what_to_catch_up_o
     }
     first_day = from_ms(snapshot.progress.started_ms - 86_400_000).date()
     assert f"playgraph backfill --from {first_day} --to" in result.stderr
-    assert "--group group/a --to-offset 9 --topic receipts:1" in result.stderr
+    kept = graph.read("purchases/kept_offsets", key=OFFSETS["key"])
+    assert [row["offset"] for row in kept] == OFFSETS["offsets"]
     assert cli("check").exit_code == 0
 
 
@@ -132,7 +134,7 @@ def test_an_erasure_between_two_attempts_costs_nobody_else_a_product(
 def test_a_snapshot_of_the_release_is_restored(graph, outputs, cli):
     recorded = Path(__file__).parents[2] / "release" / "recorded"
     zipfile.ZipFile(recorded / "records.zip").extractall("out")
-    (old,) = marker.readable(outputs)[0]
+    (old,) = shelf.read(outputs).readable
 
     result = cli("records", "restore", "--yes")
 
@@ -186,11 +188,11 @@ def test_another_services_purchases_come_back_only_as_ours(database, graph, outp
     assert (edge["times"], edge["receipt_ids"]) == (70, before["receipt_ids"])
 
 
-def test_a_snapshot_of_the_emptied_graph_is_not_taken_for_the_backup(database, graph, outputs, cli):
-    write_all(graph)
-    whole, _ = take(graph, outputs)
-    database.reset_with_schema()
-    take(graph, outputs)
+def test_an_older_releases_snapshot_of_the_emptied_graph_is_not_taken_for_the_backup(
+    graph, outputs, cli
+):
+    whole = save_snapshot(outputs, EVENTS, day(0))
+    save_snapshot(outputs, [], day(1))
 
     refused = cli("records", "restore", "--yes")
 

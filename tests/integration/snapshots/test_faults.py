@@ -1,5 +1,6 @@
 """The hard cases of an incremental snapshot, each forced."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from pathlib import Path
@@ -153,7 +154,13 @@ def test_a_full_disk_is_named_and_leaves_the_output_as_it_was(
         with pytest.raises(PlayGraphError, match=f"out/.*{file}.* could not be written: No space"):
             publish(outputs, take(graph, outputs, day(1))[0])
 
-    assert (published(outputs), outputs.files_under("")) == (last, before)
+    assert published(outputs) == last
+    # A snapshot that was completed is the backup, so only its copies go.
+    added = set(outputs.files_under("")) - set(before)
+    assert {
+        path for path in added if not re.search("/parts/|_complete.json|outranked", path)
+    } == set()
+    assert bool(added) == (file in ("records-", "ALL"))
     snapshot, effort = take(graph, outputs, day(2))
     assert snapshot.totals.milestones == first.totals.milestones + 1
     assert effort.notes == []
@@ -172,27 +179,32 @@ def test_a_missing_or_damaged_part_is_named_and_made_anew(graph, outputs, first,
     assert_is_as_a_full_one(graph, outputs, snapshot)
 
 
-def test_a_damaged_marker_is_named_and_passed_over(graph, outputs, first):
+def test_a_damaged_marker_is_passed_over_only_if_a_person_says_so(graph, outputs, first):
     writer.write(graph, [milestone("u1", "go", -1)], NOW)
     second, _ = take(graph, outputs, day(1))
     outputs.write(f"snapshots/{second.id}/_complete.json", b"{")
 
-    snapshot, effort = take(graph, outputs, day(2))
+    with pytest.raises(PlayGraphError, match=f"^Snapshot {second.id} has a damaged _complete.json"):
+        take(graph, outputs, day(2))
+    snapshot, _ = take(graph, outputs, day(2), accept_loss=True)
 
-    assert effort.notes == [f"Snapshot {second.id} has a damaged _complete.json."]
     assert_is_as_a_full_one(graph, outputs, snapshot)
+    assert take(graph, outputs, day(3))[0].totals == second.totals
 
 
 def test_a_graph_restored_from_a_backup_is_read_whole(graph, database, outputs, first):
     backup = graph_dump.dump(graph)
-    writer.write(graph, [milestone("u1", "go", -1)], NOW)
-    take(graph, outputs, day(1))
+    writer.write(graph, [later := milestone("u1", "go", -1)], NOW)
+    second, _ = take(graph, outputs, day(1))
     graph_dump.restore(database, graph, backup)
 
+    with pytest.raises(PlayGraphError, match=r"lacks Play events that snapshot .* 'u1'\."):
+        take(graph, outputs, day(2))
+    writer.write(graph, [later], NOW)
     snapshot, effort = take(graph, outputs, day(2))
 
     assert "does not reach back" in effort.notes[0]
-    assert snapshot.totals == first.totals
+    assert snapshot.totals == second.totals
 
 
 def test_the_change_log_is_pruned_and_waits_for_no_reader_for_ever(graph, outputs, first):
@@ -212,6 +224,6 @@ def test_the_rolling_share_finds_changes_made_by_hand(graph, outputs, first, mon
     monkeypatch.setattr(changed, "ROLLING_AT_MOST", PLAYERS // 2 + 1)
     query(graph, "MATCH (u:User {user_id: 'u9'}) DETACH DELETE u")
 
-    players = [take(graph, outputs, day(on))[0].totals.players for on in (1, 2)]
-
-    assert players == [PLAYERS + 1, PLAYERS]
+    assert take(graph, outputs, day(1))[0].totals == first.totals
+    with pytest.raises(PlayGraphError, match=r"of 1 user\(s\): 'u9'"):
+        take(graph, outputs, day(2))
