@@ -7,6 +7,7 @@ from playgraph_dagster.corrections import safekeeping, traces
 from playgraph_dagster.corrections.journal import Journal
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.graph.client import Graph
+from playgraph_dagster.purchases.feeds import load_requests
 from playgraph_dagster.records import build
 from playgraph_dagster.records.manifest import published_snapshot
 from playgraph_dagster.records.settings import RecordsSettings
@@ -36,4 +37,6 @@ def take_snapshot(
     taken = build.take_snapshot(graph, outputs, at, settings, options)
     safekeeping.claim(graph, journal)  # Only now has the graph shown that it is the right one.
     traces.remove(graph, journal.store, utc_now())
+    if options.is_live:
+        load_requests.prune(journal.store, at)
     return taken

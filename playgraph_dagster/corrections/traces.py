@@ -20,6 +20,7 @@ from playgraph_dagster.ingestion import dead_letters, staged_batches
 from playgraph_dagster.ingestion.dead_letter_format import DeadLetter
 from playgraph_dagster.ingestion.owners import OWNERLESS_KEPT_FOR
 from playgraph_dagster.ingestion.splitting import BATCH_SIZE
+from playgraph_dagster.purchases.feeds import load_requests
 from playgraph_dagster.sources.sqs import Queue
 from playgraph_dagster.storage.staging import BATCH_FILE
 from playgraph_dagster.storage.store import Store, StoredFile
@@ -95,12 +96,12 @@ class _Removal:
         with staging.lock():  # Or two passes could each put back what the other took out.
             top = staging.files(recursive=False)
             files = [file for file in top if BATCH_FILE.fullmatch(file.path)]
-            for file in [*files, *set_aside.files(staging)]:
+            for file in [*files, *staging.files(load_requests.FOLDER), *set_aside.files(staging)]:
                 if file.path.endswith(".part"):
                     is_abandoned = file.written_at < self.now - _ABANDONED_AFTER
                     staging.delete([file.path] if is_abandoned else [])
                 elif since is None or file.written_at > since or self._expired_since(file, since):
-                    is_batch = BATCH_FILE.fullmatch(file.path)
+                    is_batch = file.path.endswith(".batch")
                     counts += self._from_batch(file.path) if is_batch else self._from_file(file)
             counts[REMOVED] += Journal(staging).remove_erased(self.graph, since, self.now)
         return counts
@@ -125,7 +126,6 @@ class _Removal:
         )
 
     def _from_batch(self, path: str) -> Counter[str]:
-        """The messages are still in the queue, so one that is taken by mistake only comes late."""
         if (payload := self.staging.read(path)) is None:
             return Counter()
         try:

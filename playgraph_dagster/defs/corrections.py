@@ -164,7 +164,13 @@ def restore_graph(config: RestoreForm, playgraph: Services) -> dg.Output[None]:
     )
     outputs, log = open_records(settings.location()), dg.get_dagster_logger().info
     result = restoring.restore(
-        playgraph.graph, outputs, playgraph.unchecked_journal, options, _approval(config), log
+        playgraph.graph,
+        outputs,
+        playgraph.unchecked_journal,
+        playgraph.purchase_queue,
+        options,
+        _approval(config),
+        log,
     )
     metadata = {
         "snapshot": result.snapshot_id,

@@ -15,9 +15,9 @@ _DELIVERY_SECONDS = 10
 
 
 def request_histories(queue: Queue, user_ids: Sequence[str]) -> None:
-    from playgraph_dagster.purchases.feeds import full_load
+    from playgraph_dagster.purchases.feeds import full_load, load_requests
 
-    days = full_load.DEFAULT_LOOKBACK_DAYS
+    days = load_requests.DEFAULT_LOOKBACK_DAYS
     if refusals := full_load.enqueue(queue, user_ids, days, _REQUESTS_PER_SECOND):
         raise OutageError(f"The queue refused a request for a full load: {refusals[0].reason}")
 

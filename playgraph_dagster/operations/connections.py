@@ -11,8 +11,9 @@ from playgraph_dagster.corrections.journal import Journal
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.graph.client import Graph
 from playgraph_dagster.operations.readings import RecentRuns
+from playgraph_dagster.purchases.feeds.settings import PurchaseQueueSettings
 from playgraph_dagster.settings import EnvironmentSettings, Neo4jSettings, QueueSettings
-from playgraph_dagster.sources.sqs import Queues
+from playgraph_dagster.sources.sqs import Queue, Queues
 from playgraph_dagster.sources.warehouse import Warehouse
 from playgraph_dagster.sources.warehouse_settings import SnowflakeSettings
 from playgraph_dagster.storage.staging import Staging, StagingSettings
@@ -55,6 +56,9 @@ class Connections(ExitStack):
 
     def queues(self, kind: type[QueueSettings] = QueueSettings) -> Queues:
         return Queues.from_settings(self.settings(kind))
+
+    def purchase_queue(self) -> Queue:
+        return self.queues(PurchaseQueueSettings).main
 
     def recent_runs(self) -> RecentRuns | None:
         """Only where the door can reach a Dagster instance."""

@@ -1,27 +1,30 @@
-"""The runbook in docs/operations.md: the database is destroyed under traffic, and comes back."""
+"""The runbook in docs/backup.md: the database is destroyed under traffic, and comes back."""
 
 import os
-import re
 import shlex
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from datetime import timedelta
+from datetime import date, timedelta
 from itertools import count
 
 import pytest
 
 from playgraph_dagster.clock import to_ms, utc_now
+from playgraph_dagster.corrections.restore import gap
+from playgraph_dagster.definitions import build_definitions
 from playgraph_dagster.local.dagster_processes import Daemon, prepare_dagster_home, running
 from playgraph_dagster.local.isolation import is_withheld
 from playgraph_dagster.local.stack import idle_stack
 from playgraph_dagster.purchases.events import LineItem
+from playgraph_dagster.purchases.feeds import offsets
 from playgraph_dagster.purchases.feeds.settings import Feed, KafkaSettings
 from tests.support.corrected import traces_of
 from tests.support.kafka import Kafka
 from tests.support.play_model import assert_graph_is, milestone, query, reverse
 from tests.support.purchase_model import assert_purchases_are, product
+from tests.support.records import contents_of
 from tests.support.streaming import publish
 from tests.support.waiting import wait_for
 from tests.support.warehouse import new_tables
@@ -64,6 +67,13 @@ def run(cli, *arguments):
     return result
 
 
+def nightly_build():
+    """The run that the schedule would launch, were it 03:00 now."""
+    schedule = (definitions := build_definitions()).resolve_schedule_def("daily_records_schedule")
+    assert schedule.default_status.value == "RUNNING"
+    return definitions.resolve_job_def(schedule.job_name).execute_in_process(raise_on_error=False)
+
+
 def test_the_database_is_destroyed_under_traffic_restored_and_caught_up(cli):
     with idle_stack(light=True) as stack, ThreadPoolExecutor(1) as pool:
         stack.up(["warehouse", "kafka"])
@@ -97,28 +107,28 @@ def test_the_database_is_destroyed_under_traffic_restored_and_caught_up(cli):
                     # The old client would wait for the transactions that it has seen.
                     graph = clients.enter_context(stack.graph())
                     wait_for(lambda: query(graph, "MATCH (u:User) RETURN u"), 300)
-                    printed = run(cli, "records", "restore", "--yes").stderr
+                    backup = contents_of(stack.home / "records")
+                    assert not nightly_build().success
+                    assert contents_of(stack.home / "records") == backup
+                    run(cli, "records", "restore", "--yes")
                 finally:
                     traffic.stop.set()
                 sending.result()
-                wait_for(lambda: not (stack.queues().main.depth().total or topic.backlog()), 300)
+                today = [utc_now().date()]  # It cannot be backfilled yet.
+                wait_for(lambda: gap.remaining(graph, date.min).days == today, 600)
+                settings = KafkaSettings.load()
+                wait_for(lambda: not stack.queues().main.depth().total, 300)
+                wait_for(
+                    lambda: not topic.backlog(offsets.kept(graph, Feed.RECEIPTS, settings)), 300
+                )
+                assert nightly_build().success
 
             corrected = [*traffic.events, reverse(1, utc_now())]
-            with pytest.raises(AssertionError):  # Or the drill would prove nothing of catching up.
-                assert_graph_is(graph, corrected, erased=["forget-me"])
-            offsets = re.findall(rf"--to-offset (\d+) --topic {topic.name}:(\d+)", printed)
-            from_the_start = {0: 0, 1: 0}  # As printed, for a topic that is not named.
-            topic.commit(from_the_start | {int(part): int(offset) for offset, part in offsets})
-            with running(daemon):
-                run(cli, *shlex.split(re.search("Now: playgraph (.*)", printed)[1]))
-                wait_for(lambda: not topic.backlog(), 300)
-
             assert_graph_is(graph, corrected, erased=["forget-me"])
             kept = [item for item in traffic.items if item.user_id != "forget-me"]
             assert_purchases_are(graph, kept, utc_now(), but=["PURCHASED"])
             times = query(graph, "MATCH ()-[r:PURCHASED]->() RETURN sum(r.times) AS n")
             assert times == [{"n": len(kept)}]
-            run(cli, "records", "build")
             for folder in ("records", "staging"):
                 assert traces_of("forget-me", graph, stack.home / folder) == []
             run(cli, "check", "--only", "play", "--only", "purchases")

@@ -9,6 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from playgraph_dagster.cli.connections import LocalUnlessSet
 from playgraph_dagster.corrections import completion, erasure, reversal
 from playgraph_dagster.corrections.journal import Journal
 from playgraph_dagster.corrections.milestone_list import NamedMilestone
@@ -41,7 +42,8 @@ def complete(graph, user, game, at, now=NOW):
 
 def restore(graph, outputs, snapshot_id=None, accept_loss=False):
     options = restoring.RestoreOptions(PurchaseSettings.load(), 256, snapshot_id, accept_loss)
-    return restoring.restore(graph, outputs, journal(), options, approved, str, lambda: NOW)
+    queue = LocalUnlessSet().purchase_queue
+    return restoring.restore(graph, outputs, journal(), queue, options, approved, str, lambda: NOW)
 
 
 def traces_of(user_id, graph, folder="."):

@@ -13,6 +13,7 @@ from playgraph_dagster.corrections.journal import Approve, Journal
 from playgraph_dagster.corrections.restore import choosing, gap, matching, steps
 from playgraph_dagster.corrections.restore.choosing import CatchUp
 from playgraph_dagster.corrections.restore.steps import RestoreStep
+from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.graph import losses, schema
 from playgraph_dagster.graph.client import Graph, Row
 from playgraph_dagster.graph.rules import PLAY, PURCHASES
@@ -20,12 +21,14 @@ from playgraph_dagster.ingestion.outcomes import Outcomes
 from playgraph_dagster.play.size import size_of
 from playgraph_dagster.purchases import ownership
 from playgraph_dagster.purchases import writer as purchase_writer
+from playgraph_dagster.purchases.feeds import load_requests
 from playgraph_dagster.purchases.settings import PurchaseSettings
 from playgraph_dagster.snapshots import marker
 from playgraph_dagster.snapshots.database import Database, open_database
 from playgraph_dagster.snapshots.marker import DamagedSnapshotError, Snapshot
 from playgraph_dagster.snapshots.tables import TABLES, columns
 from playgraph_dagster.snapshots.views import Views
+from playgraph_dagster.sources.sqs import Queue
 from playgraph_dagster.storage.store import Store
 
 ROWS_AT_ONCE = 5_000
@@ -60,6 +63,7 @@ def restore(
     graph: Graph,
     outputs: Store,
     journal: Journal,
+    purchase_queue: Callable[[], Queue],
     options: RestoreOptions,
     approve: Approve,
     say: Callable[[str], None],
@@ -71,12 +75,15 @@ def restore(
     result = Restored(snapshot.id, choosing.catch_up(snapshot, clock()))
     result.journal_entries = len(journal.entries())
     todo = steps.OF_PLAY + _purchase_steps(graph, snapshot, options.purchases, result)
-    rules = [*dict.fromkeys(PLAY + PURCHASES)] if len(todo) > len(steps.OF_PLAY) else PLAY
+    has_purchases = len(todo) > len(steps.OF_PLAY)
+    rules = [*dict.fromkeys(PLAY + PURCHASES)] if has_purchases else PLAY
     schema.safe_changes(graph, rules)
 
     with open_database(options.memory_mb) as database:
         _open(Views(database, outputs), snapshot)
         matching.require(graph, outputs, snapshot, database, journal, options.accept_loss)
+        full_loads = load_requests.answered_since(journal.store, result.catch_up.complete_until)
+        queue = _reached(purchase_queue, result) if full_loads else None
         if not approve(_question(graph, snapshot, result)):
             result.steps = [{"table": name, "rows": t.rows} for name, t in snapshot.tables.items()]
             return result
@@ -94,21 +101,38 @@ def restore(
         for number, step in enumerate(todo):
             result.steps.append(loading.run(number, step, result.problems))
 
-    if len(todo) > len(steps.OF_PLAY):
+    if has_purchases:
         say("Recounting shoppers")
         result.problems += (user.reason for user in purchase_writer.recompute(graph, clock()))
-        _rewind_kafka(graph, snapshot)
+    _rewind_kafka(graph, snapshot)
     say("Applying the journal")
     # All of it: a graph that lost part of its data may still say that it has had an entry.
     # An erasure also removes whatever the stream wrote of that user to the empty graph.
     applying.apply_entries(graph, journal, journal.entries(), options.purchases, clock())
     gap.note(graph, result.catch_up.first_day, clock().date(), clock())
+    if queue:
+        sent = load_requests.send_again(journal.store, full_loads, queue, clock(), result.problems)
+        result.notes.append(f"Full loads since the snapshot, now in their queue again: {sent:,}.")
     graph.write("restore/finish")
     return result
 
 
+def _reached(purchase_queue: Callable[[], Queue], result: Restored) -> Queue | None:
+    """The graph is worth having even without the queue."""
+    try:
+        (queue := purchase_queue()).depth()
+    except PlayGraphError as error:
+        result.problems.append(
+            f"{error} So the full loads since the snapshot cannot be asked for again. Mend that, "
+            f"and restore again with --snapshot {result.snapshot_id}."
+        )
+        return None
+    return queue
+
+
 def _rewind_kafka(graph: Graph, snapshot: Snapshot) -> None:
     """A run starts no later than the graph's copy of the offsets."""
+    graph.write("restore/drop_later_offsets", keys=list(snapshot.progress.kafka_offsets))
     for key, then in snapshot.progress.kafka_offsets.items():
         kept = graph.read("purchases/kept_offsets", key=key)
         now = {row["partition"]: row["offset"] for row in kept}

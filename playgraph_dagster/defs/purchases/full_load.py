@@ -69,7 +69,12 @@ def purchase_full_load(
     )
     with kept_hidden(queues.main, messages, _TIME_LIMIT.seconds):
         report = full_load.load(
-            client, queues, messages, services, lambda: playgraph.settings(KafkaSettings)
+            client,
+            queues,
+            playgraph.staging.store,
+            messages,
+            services,
+            lambda: playgraph.settings(KafkaSettings),
         )
     metadata = {
         "requests": len(messages),

@@ -16,8 +16,8 @@ from playgraph_dagster.ingestion.discarding import (
     MendableFile,
     mendable_line,
 )
-from playgraph_dagster.ingestion.fields import FieldError, parse_whole_number
-from playgraph_dagster.purchases.feeds import full_load, receipts
+from playgraph_dagster.ingestion.fields import FieldError
+from playgraph_dagster.purchases.feeds import load_requests, receipts
 from playgraph_dagster.purchases.feeds.settings import Feed, KafkaSettings
 from playgraph_dagster.purchases.feeds.stream import KAFKA_RECORD
 from playgraph_dagster.purchases.models import MATCHER
@@ -32,7 +32,7 @@ class LetterReader:
         self._decoder_for = cache(lambda feed: receipts.decoder_for(feed, settings()))
 
     def knows(self, letter: Record) -> bool:
-        return letter.fields.get("type") in (KAFKA_RECORD, full_load.LOAD_REQUEST)
+        return letter.fields.get("type") in (KAFKA_RECORD, load_requests.LOAD_REQUEST)
 
     def user_of(self, record: Record) -> object:
         """The user field of a Kafka record, a request or a line item."""
@@ -55,7 +55,7 @@ def of_purchases(letters: Iterable[DeadLetter], settings: KafkaSettings) -> list
     requests: list[tuple[Record, DeadLetter]] = []
     for letter in letters:
         record = sns.unwrap(letter.original)
-        if isinstance(record, Record) and record.fields.get("type") == full_load.LOAD_REQUEST:
+        if isinstance(record, Record) and record.fields.get("type") == load_requests.LOAD_REQUEST:
             requests.append((record, letter))
         elif isinstance(record, Record) and (items := _line_items(record, reader)):
             rejection = Rejection(record.origin, letter.reason)
@@ -90,10 +90,10 @@ def _user_list(requests: Sequence[tuple[Record, DeadLetter]]) -> MendableFile:
     table = csv.writer(text, lineterminator="\n")
     table.writerow(["user_id", "lookback_days", "reason", rejects.OWNER])
     for request, letter in requests:
-        days = request.fields.get("lookback_days", full_load.DEFAULT_LOOKBACK_DAYS)
+        days = request.fields.get("lookback_days", load_requests.DEFAULT_LOOKBACK_DAYS)
         reason = " ".join(letter.reason.split())
         table.writerow([request.fields.get("user_id"), days, reason, letter.owner])
         with suppress(FieldError):
-            longest = max(longest, parse_whole_number(days, 1, full_load.MAX_LOOKBACK_DAYS))
-    command = f"purchases enqueue --lookback-days {longest or full_load.DEFAULT_LOOKBACK_DAYS}"
+            longest = max(longest, load_requests.lookback_of(request))
+    command = f"purchases enqueue --lookback-days {longest or load_requests.DEFAULT_LOOKBACK_DAYS}"
     return MendableFile(USER_LIST, [text.getvalue()], command)

@@ -1,6 +1,5 @@
 """Loads users' whole purchase histories, as `user_load_request` messages ask."""
 
-import json
 import re
 import time
 from base64 import b64decode
@@ -18,14 +17,14 @@ from playgraph_dagster.ingestion.fields import (
     FieldError,
     is_absent,
     parse_incoming_id,
-    parse_whole_number,
 )
 from playgraph_dagster.ingestion.pacing import paced
 from playgraph_dagster.ingestion.report import Report
 from playgraph_dagster.purchases import writer
 from playgraph_dagster.purchases.events import LineItem
-from playgraph_dagster.purchases.feeds import receipts
+from playgraph_dagster.purchases.feeds import load_requests, receipts
 from playgraph_dagster.purchases.feeds.enrichment import Enricher
+from playgraph_dagster.purchases.feeds.load_requests import LOAD_REQUEST
 from playgraph_dagster.purchases.feeds.settings import NOBODY, Feed, KafkaSettings, ServiceSettings
 from playgraph_dagster.purchases.feeds.stream import KAFKA_RECORD
 from playgraph_dagster.sources import sns
@@ -38,10 +37,7 @@ from playgraph_dagster.sources.json_service import (
 from playgraph_dagster.sources.messages import Message, Refusal
 from playgraph_dagster.sources.records import Record, Rejection
 from playgraph_dagster.sources.sqs import Queue, Queues
-
-LOAD_REQUEST = "user_load_request"
-DEFAULT_LOOKBACK_DAYS = 365
-MAX_LOOKBACK_DAYS = 36_500
+from playgraph_dagster.storage.store import Store
 
 _MOST_PAGES = 1000
 # Well inside a run's time limit, so that slow services cannot cost it the work it has done.
@@ -88,16 +84,14 @@ def enqueue(
     queue: Queue, user_ids: Iterable[str], lookback_days: int, per_second: float
 ) -> list[Refusal]:
     """Ask for each user's history. Returns the requests that SQS refused."""
-    requests = (
-        Message(json.dumps({"type": LOAD_REQUEST, "user_id": id, "lookback_days": lookback_days}))
-        for id in user_ids
-    )
+    requests = (load_requests.request(id, lookback_days) for id in user_ids)
     return [refusal for group in paced(requests, per_second) for refusal in queue.send(group)]
 
 
 def load(
     graph: Graph,
     queues: Queues,
+    staging: Store,
     messages: Sequence[Message],
     settings: ServiceSettings,
     kafka_settings: Callable[[], KafkaSettings],
@@ -109,7 +103,7 @@ def load(
     """
     enricher = Enricher(graph, settings, utc_now(), _WORK_SECONDS)
     report = FullLoadReport(service_problems=enricher.problems)
-    done, rejections, failures_in_a_row = [], [], 0
+    done, with_purchases, rejections, failures_in_a_row = [], [], [], 0
     failure: PlayGraphError | None = None
     deadline = time.monotonic() + _WORK_SECONDS
     for position, message in enumerate(messages):
@@ -122,6 +116,7 @@ def load(
                 enricher.enrich(batch.events)
                 _write(graph, batch)
                 report.left_stale = 0  # Each recount meets all the damaged users again.
+                with_purchases.append(message)
             report.answered += 1
             if batch.ignored[_EMPTY_HISTORY]:
                 report.empty_users.append(_user_of(message))
@@ -140,6 +135,7 @@ def load(
         rejections += batch.rejections_by_origin()
         done.append(message)
     try:
+        load_requests.keep(staging, with_purchases, utc_now())
         acknowledge(queues, done, rejections)
     except PlayGraphError as error:
         report.failure = error
@@ -212,9 +208,7 @@ def _add_history(
             batch.ignore(erasures.RULE)
             return
         name = "lookback_days"
-        days = parse_whole_number(
-            request.fields.get(name, DEFAULT_LOOKBACK_DAYS), 1, MAX_LOOKBACK_DAYS
-        )
+        days = load_requests.lookback_of(request)
         with settings.service("history") as service:
             history = list(ask_history(service, user_id, days))
     except FieldError as error:

@@ -28,12 +28,18 @@ def kept(graph: Graph, feed: Feed, settings: KafkaSettings) -> KeptOffsets:
     return {UNKNOWN_LOG: {row["partition"]: row["offset"] for row in rows}} if rows else {}
 
 
-def commit(graph: Graph, feed: Feed, settings: KafkaSettings, reading: "Reading") -> None:
-    """The graph comes first, so that a crash never leaves the group ahead of it."""
+def commit(
+    graph: Graph, feed: Feed, settings: KafkaSettings, reading: "Reading", before: KeptOffsets
+) -> None:
+    """The graph comes first, so that a crash never leaves the group ahead of it.
+
+    If its copy is no longer `before`, the graph was lost or restored during the run, and it stays.
+    """
     topic = settings.topic(feed)
     graph.write(
-        "purchases/keep_offsets",
+        "purchases/advance_offsets",
         key=_prefix(topic, feed) + reading.log_id,
+        before=list(before.get(reading.log_id, {}).values()),
         partitions=list(reading.next_offsets),
         offsets=list(reading.next_offsets.values()),
     )

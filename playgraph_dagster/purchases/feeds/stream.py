@@ -17,6 +17,7 @@ from playgraph_dagster.purchases.feeds import offsets, receipts
 from playgraph_dagster.purchases.feeds.enrichment import BUDGET_SECONDS, Enricher
 from playgraph_dagster.purchases.feeds.settings import Feed, KafkaSettings, ServiceSettings
 from playgraph_dagster.sources.kafka import MAX_BATCH_BYTES, KafkaRecord, Reading
+from playgraph_dagster.sources.kafka_offsets import KeptOffsets
 from playgraph_dagster.sources.messages import Message
 from playgraph_dagster.sources.protobuf import Decoder
 from playgraph_dagster.sources.sqs import Queue
@@ -31,6 +32,8 @@ _MOST_REJECTIONS_HELD = 10_000
 class KafkaBatch(Batch[LineItem]):
     feed: Feed = Feed.RECEIPTS
     reading: Reading = field(default_factory=Reading)
+    kept_offsets: KeptOffsets = field(default_factory=dict)
+    """The graph's, when the run began."""
     records_read: int = 0
     later_published_ms: list[int] = field(default_factory=list)
     """For the lag of each line item of the batches that were absorbed."""
@@ -55,8 +58,9 @@ class KafkaBatch(Batch[LineItem]):
 
 def read(graph: Graph, feed: Feed, settings: KafkaSettings) -> KafkaBatch:
     decoder = receipts.decoder_for(feed, settings)
-    reading = settings.topic(feed).read(settings.batch_size, offsets.kept(graph, feed, settings))
-    return _parsed(reading, feed, decoder)
+    kept = offsets.kept(graph, feed, settings)
+    batch = _parsed(settings.topic(feed).read(settings.batch_size, kept), feed, decoder)
+    return replace(batch, kept_offsets=kept)
 
 
 def enrich(graph: Graph, batch: KafkaBatch, settings: ServiceSettings) -> KafkaBatch:
@@ -114,7 +118,7 @@ def commit(
             f"{len(unsent)} dead letters could not be sent, so the offsets stay where they were. "
             f"SQS said: {unsent[0].reason}"
         )
-    offsets.commit(graph, batch.feed, settings, batch.reading)
+    offsets.commit(graph, batch.feed, settings, batch.reading, batch.kept_offsets)
 
 
 def _parsed(reading: Reading, feed: Feed, decoder: Decoder) -> KafkaBatch:

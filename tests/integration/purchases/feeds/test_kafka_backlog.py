@@ -36,7 +36,8 @@ def drained(graph):
 
 
 def catch_up(graph):
-    offsets.commit(graph, Feed.RECEIPTS, KafkaSettings.load(), drained(graph).reading)
+    batch = drained(graph)
+    offsets.commit(graph, Feed.RECEIPTS, KafkaSettings.load(), batch.reading, batch.kept_offsets)
 
 
 def red():

@@ -14,6 +14,7 @@ from playgraph_dagster.operations import doctor
 from playgraph_dagster.purchases.feeds import full_load
 from playgraph_dagster.purchases.feeds.enrichment import Enricher
 from playgraph_dagster.purchases.feeds.settings import KafkaSettings, ServiceSettings
+from tests.support.corrected import journal
 from tests.support.purchase_feeds import as_receipts, frozen_port
 from tests.support.purchase_model import line
 
@@ -21,7 +22,10 @@ from tests.support.purchase_model import line
 def load(graph, queues, *users):
     full_load.enqueue(queues.main, users, 30, 1000)
     messages = queues.main.receive(len(users), 20, 60)
-    return full_load.load(graph, queues, messages, ServiceSettings.load(), KafkaSettings.load)
+    staging = journal().store
+    return full_load.load(
+        graph, queues, staging, messages, ServiceSettings.load(), KafkaSettings.load
+    )
 
 
 def ask():
