@@ -47,8 +47,10 @@ def build(
 ) -> None:
     """Take a snapshot of the graph, and publish its records, analytics and report."""
     with LocalUnlessSet() as connections:
-        if at is None and daily_lists.withdraw(connections, out):
-            say("The daily lists are withdrawn until they are built anew.", style="dim")
+        if at is None and (location := RecordsSettings.peek("records_out") if out is None else out):
+            daily_lists.refuse_another_graphs(connections, location)
+            if daily_lists.withdraw(location):
+                say("The daily lists are withdrawn until they are built anew.", style="dim")
         settings = RecordsSettings.load()
         outputs = open_records(settings.location() if out is None else out)
         graph, journal = connections.graph, connections.unchecked_journal
@@ -108,7 +110,13 @@ def restore(
         graph, journal = connections.graph, connections.unchecked_journal
         approve = approval(connections, yes, dry_run)
         result = restoring.restore(
-            graph, outputs, journal, options, approve, partial(say, style="dim")
+            graph,
+            outputs,
+            journal,
+            connections.purchase_queue,
+            options,
+            approve,
+            partial(say, style="dim"),
         )
     if as_json:
         print_json(asdict(result))

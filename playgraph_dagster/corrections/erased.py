@@ -9,7 +9,9 @@ from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.graph import erasures
 from playgraph_dagster.graph.client import Graph
 from playgraph_dagster.graph.pages import id_pages
+from playgraph_dagster.snapshots import shelf
 from playgraph_dagster.snapshots.marker import Snapshot
+from playgraph_dagster.storage.store import Store
 
 _PAGE = 20_000
 
@@ -22,10 +24,10 @@ class _Witnesses(Protocol):
     def journal(self) -> Journal: ...
 
 
-def digests(snapshot: Snapshot, connections: _Witnesses) -> Iterator[str]:
+def digests(outputs: Store, snapshot: Snapshot, connections: _Witnesses) -> Iterator[str]:
     """It needs both: the journal learns of an erasure first, and only the graph vouches for it."""
     try:
-        graph = connections.graph
+        shelf.require_own(graph := connections.graph, outputs, snapshot)
         yield from safekeeping.erased_digests(connections.journal)
         if erasures.count(graph) != snapshot.erased_users:
             for page in id_pages(graph, "erasure/page", _PAGE):

@@ -14,9 +14,9 @@ from playgraph_dagster.storage.store import Store
 def without_erased(
     connections: Connections, outputs: Store, snapshot: Snapshot
 ) -> AbstractContextManager[OpenSnapshot]:
-    """It refuses unless it can learn who has been erased."""
+    """It refuses unless it can learn who has been erased, from the snapshot's own graph."""
     memory_mb = connections.settings(RecordsSettings).records_memory_mb
     spill_mb = connections.settings(SqlSettings).sql_spill_mb
     return open_snapshot(
-        outputs, snapshot, memory_mb, erased.digests(snapshot, connections), spill_mb
+        outputs, snapshot, memory_mb, erased.digests(outputs, snapshot, connections), spill_mb
     )

@@ -9,6 +9,7 @@ from playgraph_dagster.graph.client import Graph, Row
 from playgraph_dagster.graph.reading import Answer, ReadOptions, fetch
 from playgraph_dagster.records.layout import COOCCURRENCE, open_records
 from playgraph_dagster.records.recommending import Overlap, Recommendation, nearest, recommend
+from playgraph_dagster.snapshots import shelf
 from playgraph_dagster.storage.store import Store
 
 
@@ -16,11 +17,12 @@ def next_games(
     graph: Graph, user_id: str, location: str | None, min_support: int, options: ReadOptions
 ) -> Answer[Recommendation]:
     """By the records at `location` or, without any, by what they would hold now."""
-    related = (
-        related_in_graph(graph, user_id, min_support, options)
-        if location is None
-        else related_in_records(open_records(location))
-    )
+    if location is None:
+        related = related_in_graph(graph, user_id, min_support, options)
+    else:
+        outputs = open_records(location)
+        shelf.require_own(graph, outputs, *shelf.read(outputs).readable)
+        related = related_in_records(outputs)
     played = {edge["app_id"] for edge in fetch(graph, "records/edges", options, user_ids=[user_id])}
     if not played:
         return Answer([], unknown=f"No user with the id {user_id!r} has played a game.")

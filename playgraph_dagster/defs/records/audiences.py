@@ -28,9 +28,10 @@ def _withdrawal(place: Placement) -> dg.AssetsDefinition:
         key=step_key(place, _WITHDRAWAL), group_name="audiences", op_tags={"dagster/priority": "1"}
     )
     @explained
-    def withdrawal(playgraph: Services) -> dg.MaterializeResult[None]:
+    def withdrawal() -> dg.MaterializeResult[None]:
         """Takes the last build's lists away, so that none is mailed if this build fails."""
-        return dg.MaterializeResult(metadata={"files": daily_lists.withdraw(playgraph)})
+        files = daily_lists.withdraw(RecordsSettings.peek("records_out"))
+        return dg.MaterializeResult(metadata={"files": files})
 
     return withdrawal
 
@@ -50,7 +51,7 @@ def _asset(place: Placement, name: str) -> dg.AssetsDefinition:
         from playgraph_dagster.insights.audiences import daily
         from playgraph_dagster.operations import opening
 
-        daily_lists.withdraw(playgraph, name=name)  # It may be run alone.
+        daily_lists.withdraw(RecordsSettings.peek("records_out"), name)  # It may be run alone.
         wanted, settings = AudienceSettings.load(), RecordsSettings.load()
         outputs = open_records(settings.location())
         snapshot = snapshot_for(context, place, outputs)

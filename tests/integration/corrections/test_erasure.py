@@ -17,7 +17,7 @@ from playgraph_dagster.purchases import writer as purchase_writer
 from playgraph_dagster.purchases.settings import PurchaseSettings
 from playgraph_dagster.purchases.storing.shared import SharedClaims
 from playgraph_dagster.records.layout import open_records
-from playgraph_dagster.snapshots import marker
+from playgraph_dagster.snapshots import shelf
 from playgraph_dagster.snapshots.reading import play as reading
 from playgraph_dagster.sources.messages import Message
 from playgraph_dagster.storage.staging import Staging, StagingSettings
@@ -229,7 +229,7 @@ def test_an_erasure_in_the_middle_of_a_build(graph, cli, monkeypatch, is_first_b
 
     assert traces_of(GONE, graph) == []
     outputs = open_records("out")
-    assert_is_as_a_full_one(graph, outputs, marker.readable(outputs)[0][-1])
+    assert_is_as_a_full_one(graph, outputs, shelf.read(outputs).readable[-1])
 
 
 def test_a_build_and_the_checks_pass_over_a_user_who_is_half_erased(graph, cli):

@@ -7,10 +7,12 @@ import pytest
 from playgraph_dagster.clock import utc_now
 from playgraph_dagster.definitions import build_definitions
 from playgraph_dagster.play import writer
+from playgraph_dagster.purchases import writer as purchase_writer
 from playgraph_dagster.records import build
 from playgraph_dagster.records.layout import open_records
 from playgraph_dagster.records.plan import STEPS, TOTALS
 from tests.support.played import NOW, milestone, milestones
+from tests.support.purchase_model import line
 from tests.support.records import documents, published, save_snapshot
 
 
@@ -95,8 +97,18 @@ def test_a_failed_check_turns_the_run_red_and_keeps_the_last_output(graph, outpu
     assert (mended.success, documents(outputs)["_summary.json"]["players"]) == (True, 2)
 
 
-def test_a_corrupt_graph_holds_the_snapshot_back(graph, outputs):
-    graph.driver.execute_query("MATCH ()-[r:PLAYS]->() SET r.timestamps = r.timestamps[..1]")
+@pytest.mark.parametrize(
+    ("asset", "damage"),
+    [
+        ("play_graph", "MATCH ()-[r:PLAYS]->() SET r.timestamps = r.timestamps[..1]"),
+        ("purchase_graph", "MATCH ()-[r:PURCHASED]->() SET r.times = 9000"),
+    ],
+)
+def test_a_corrupt_graph_holds_the_snapshot_back(graph, outputs, asset, damage):
+    purchase_writer.write(graph, [line(1, 1)], NOW)
+    graph.driver.execute_query(damage)
+    snapshot = build_definitions().resolve_asset_graph().get(dg.AssetKey("daily_snapshot"))
+    assert dg.AssetKey(asset) in snapshot.parent_keys
 
     result = run()
 
