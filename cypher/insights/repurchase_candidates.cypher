@@ -1,5 +1,6 @@
 // Who is likely to buy what again: two purchases or more at different times, the last within the
-// lookback, and no alcohol. By the likelihood at $now, with the user's most engaging recent game.
+// lookback, and no word for alcohol or tobacco in the category, or in the name of a product without
+// one. By the likelihood at $now, with the user's most engaging recent game.
 // Parameters: $sample, to rank only that many of the latest repeat purchases, or null for all;
 //   $now; $lookback_days; $limit.
 // Result: user_id, timezone, product_id, name, brand, category, times, avg_interval_days, last,
@@ -20,7 +21,20 @@ CALL (since, cutoff) {
   MATCH (u)-[r:PURCHASED]->(p)
   WHERE r.last >= start AND r.times >= 2
   WITH u, r, p, r.last AS last, r.avg_interval_days AS interval_days
-  WHERE interval_days > 0 AND toLower(trim(p.category)) <> 'alcohol'
+  WHERE interval_days > 0 AND NOT toLower(coalesce(CASE
+      WHEN toLower(trim(coalesce(p.category, ''))) IN
+        ['', 'uncategorized', 'uncategorised', 'unknown', 'other', 'misc', 'miscellaneous']
+      THEN p.name ELSE p.category END, '')) =~ ('(?s)(.*[^a-z])?('
+      + 'alcohol|alcoholic|abv|booze|liquor|liqueur|spirit|cocktail|aperitif|adult.?beverage|'
+      + 'malt.?beverage|beer|ale|lager|stout|porter|pilsner|ipa|cerveza|cider|mead|alcopop|'
+      + 'hard.?seltzer|spiked|hard.?lemonade|hard.?tea|hard.?iced.?tea|hard.?soda|hard.?kombucha|'
+      + 'hard.?root.?beer|bws|wine|vino|champagne|prosecco|cava|sherry|port|vermouth|sangria|'
+      + 'sake|soju|cabernet|chardonnay|merlot|moscato|pinot|riesling|sauvignon|shiraz|'
+      + 'zinfandel|malbec|whisky|whiskey|bourbon|scotch|vodka|gin|rum|tequila|mezcal|brandy|'
+      + 'cognac|schnapps|absinthe|tobacco|cigarette|cig|ecig|cigar|cigarillo|nicotine|snuff|'
+      + 'snus|smokeless|smoking|smokes|hookah|shisha|vape|vaping|e.?liquid|e.?juice|'
+      + 'rolling.?paper'
+      + ')(e?s)?([^a-z].*)?')
   WITH u, r, p,
        CASE WHEN last >= $now THEN 1.0
          ELSE 1 / (1 + ($now.epochMillis - last.epochMillis) / 86400000.0 / (interval_days + 1))

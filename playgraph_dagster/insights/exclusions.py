@@ -1,6 +1,6 @@
 """The products that neither the read nor the audience of repurchase candidates may list.
 
-The rule is here alone. Cypher and SQL are only told what it has decided.
+Our statements are told what it has decided. The one for other languages has a copy of the words.
 """
 
 import re

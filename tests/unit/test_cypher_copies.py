@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+from playgraph_dagster.insights.exclusions import ALCOHOL_AND_TOBACCO, NO_CATEGORY
+
 FOLDER = Path(__file__).parents[2] / "cypher"
 # No decoder can do without the alphabet, however it is laid out.
 ALPHABET = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -29,9 +31,11 @@ def test_the_two_statements_for_repurchase_candidates_differ_only_in_what_they_e
         re.sub(r"//.*\n", "", (FOLDER / "insights" / f"{name}.cypher").read_text("utf-8"))
         for name in ("repurchase_candidates", "repurchase_candidates_except")
     )
-    excluding = re.compile(r"NOT toLower\(trim\(p.category\)\) IN .*\n.* IN \$excluded")
+    excluding = re.compile(r"(?<=WHERE interval_days > 0 AND).*?(?=WITH)", re.DOTALL)
 
-    assert excluding.sub("toLower(trim(p.category)) <> 'alcohol'", ours) == released
+    assert excluding.sub("", ours) == excluding.sub("", released)
+    words = re.findall(r"[a-z_]{2,}", excluding.search(released)[0].replace(".?", "_"))
+    assert {*ALCOHOL_AND_TOBACCO, *NO_CATEGORY} - {*words} == {""}
 
 
 def test_the_go_example_embeds_the_statements_as_they_are():

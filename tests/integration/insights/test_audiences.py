@@ -112,7 +112,8 @@ def test_the_read_and_the_audience_leave_out_the_same_products(world, cli):
         return listed
 
     tea, rice = (("=shops", product_id(name)) for name in ("Tea", "Rice"))
-    assert both() == {tea, rice, ("Ginger", product_id("Ginger"))}
+    by_default = {tea, rice, ("Ginger", product_id("Ginger"))}
+    assert both() == by_default
     assert read("--limit", "2").json == read().json[:2]
     assert "that you asked for" in run(cli, "likely-repurchasers", "category=Beer & Wine").stderr
     os.environ["PLAYGRAPH_EXCLUDED_CATEGORIES"] = "coffees, ginger"
@@ -127,7 +128,7 @@ def test_the_read_and_the_audience_leave_out_the_same_products(world, cli):
     released = world.read(
         "insights/repurchase_candidates", sample=None, now=NOW, lookback_days=90, limit=99
     )
-    assert {row["user_id"] for row in released} >= {"=shops", "drinker"}
+    assert {(row["user_id"], row["product_id"]) for row in released} == by_default
 
 
 def test_a_mistake_is_an_error_that_says_what_there_is(world, cli):
