@@ -4,6 +4,7 @@ import importlib
 import pkgutil
 import sys
 import traceback
+from typing import Any
 
 import typer
 
@@ -15,14 +16,17 @@ from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.startup import collect_less_often
 
 
-def main(arguments: list[str] | None = None) -> None:
-    collect_less_often()
+def all_commands() -> Any:
     for module in pkgutil.walk_packages(cli.__path__, f"{cli.__name__}."):
         importlib.import_module(module.name)
-    command = typer.main.get_command(app)
-    targets.guard(command)
+    targets.guard(command := typer.main.get_command(app))
+    return command
+
+
+def main(arguments: list[str] | None = None) -> None:
+    collect_less_often()
     try:
-        command(arguments, prog_name="playgraph")
+        all_commands()(arguments, prog_name="playgraph")
     except (PlayGraphError, OSError) as error:
         say(f"Error: {error}", style="red")
         sys.exit(COULD_NOT_RUN)

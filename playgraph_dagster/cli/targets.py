@@ -1,5 +1,6 @@
 """What every command does first, and how one that writes says where. A new one needs no entry."""
 
+import os
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -64,7 +65,7 @@ def is_writing(words: str) -> bool:
 def _guarded(callback: Callable[..., Any], writes: bool) -> Callable[..., Any]:
     @wraps(callback)
     def run(**options: Any) -> Any:
-        near_misses.refuse()
+        near_misses.refuse(os.environ)
         locations = {f"--{key}": options[key] for key in ("out", "save") if options.get(key)}
         for flag, location in locations.items():
             check_location(location, flag)

@@ -4,6 +4,7 @@ Dagster wraps any exception but its own in one that says only "Error occurred wh
 """
 
 import inspect
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache, wraps
@@ -36,7 +37,9 @@ def explained(
         place = next((each.place for each in arguments if isinstance(each, RunConnections)), None)
         overrides = place.overrides if place else {}
         if not despite_near_misses:
-            near_misses.refuse(of_neo4j=place is not None and "NEO4J_URI" not in overrides)
+            near_misses.refuse(
+                os.environ, of_neo4j=place is not None and "NEO4J_URI" not in overrides
+            )
         given = elsewhere.given_with(overrides)
         if elsewhere.leading_away(given) and elsewhere.is_local_graph(given.get("NEO4J_URI", "")):
             elsewhere.refuse_beside_local_graph(given)

@@ -1,9 +1,8 @@
 """Variables that were meant for PlayGraph. Passed over, each would leave a default in force."""
 
 import importlib
-import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from difflib import SequenceMatcher
 from functools import cache
 from pathlib import Path
@@ -29,9 +28,9 @@ _OTHER_WORDS = {
 _CLOSE = 0.8
 
 
-def refuse(of_neo4j: bool = True) -> None:
+def refuse(environment: Mapping[str, str], of_neo4j: bool = True) -> None:
     """`of_neo4j` is false where the graph is not found through the environment."""
-    given = {name.upper(): text for name, text in os.environ.items() if text}
+    given = {name.upper(): text for name, text in environment.items() if text}
     # A run has loaded the settings that it needs, and mostly has no other variable of ours.
     if not _problems(given, _loaded_variables(), of_neo4j):
         return

@@ -116,9 +116,9 @@ def test_a_dead_letter_that_cannot_be_sent_stays_in_the_queue(queues, instance, 
     recover()
 
 
-def test_a_staging_folder_that_goes_missing(instance, recover, tmp_path):
+def test_a_staging_folder_that_goes_missing(instance, recover):
     (request,) = tick(instance)
-    shutil.rmtree(tmp_path / "staging")
+    shutil.rmtree(os.environ["PLAYGRAPH_STAGING_URL"])
 
     assert not execute(instance, request, raise_on_error=False).success
     recover()

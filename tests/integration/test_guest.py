@@ -216,7 +216,11 @@ def test_the_component_loads_from_yaml_and_leaves_the_process_as_it_was():
     assert loaded["untouched"]
     assert "playgraph_dagster.defs.guest.PlayGraphComponent" in loaded["found"]
     assert "team/rewards/play_stream" in loaded["assets"]
-    assert loaded["sensors"] == {"play_queue_sensor": "RUNNING", "alert_sensor": "STOPPED"}
+    assert loaded["sensors"] == {
+        "play_queue_sensor": "RUNNING",
+        "alert_sensor": "STOPPED",
+        "restore_catch_up_sensor": "STOPPED",
+    }
     assert "very-secret" not in loaded["shown"]
 
 

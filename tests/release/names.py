@@ -13,14 +13,12 @@ import symtable
 from contextlib import suppress
 from pathlib import Path
 from typing import get_args, get_type_hints
-from unittest.mock import patch
 
-import typer
 from pydantic_settings import BaseSettings
 
 import playgraph_dagster
+from playgraph_dagster.cli.main import all_commands
 from playgraph_dagster.definitions import defs
-from tests.support.command_line import run_command
 
 ROOT = Path(playgraph_dagster.__file__).parents[1]
 REQUIRED, OFFERED = "required", "offered"
@@ -45,9 +43,7 @@ PYTHON_NAMES = {
 
 
 def commands():
-    with patch.object(typer.Typer, "__call__", autospec=True) as call:
-        run_command()
-    return dict(_commands("playgraph", typer.main.get_command(call.call_args.args[0])))
+    return dict(_commands("playgraph", all_commands()))
 
 
 def _commands(name, command):

@@ -138,7 +138,7 @@ def test_the_snapshot_alone_gives_the_same_values_without_a_graph(old_output, tm
     os.environ["PLAYGRAPH_RECORDS_OUT"] = str(tmp_path / "new")
     job = defs.resolve_job_def("build_daily_records")
     keys = job.asset_layer.executable_asset_keys
-    with_a_graph = {"play_graph", "daily_snapshot", "daily_affinity"}
+    with_a_graph = {"play_graph", "purchase_graph", "daily_snapshot", "daily_affinity"}
     steps = [key for key in keys if key.to_user_string() not in with_a_graph]
 
     job.execute_in_process(asset_selection=steps)

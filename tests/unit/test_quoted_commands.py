@@ -3,12 +3,11 @@
 import ast
 import re
 import shlex
-from unittest.mock import patch
 
 import pytest
 import typer
 
-from playgraph_dagster.cli.main import main
+from playgraph_dagster.cli.main import all_commands
 from tests.unit.test_structure import SOURCES
 
 UNQUOTED = "UNQUOTED"
@@ -16,9 +15,7 @@ UNQUOTED = "UNQUOTED"
 
 @pytest.fixture(scope="module")
 def tree():
-    with patch.object(typer.Typer, "__call__", autospec=True) as call:
-        main()
-    return typer.main.get_command(call.call_args.args[0])
+    return all_commands()
 
 
 def texts_in(node):

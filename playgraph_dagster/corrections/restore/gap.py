@@ -9,7 +9,7 @@ from playgraph_dagster.play.feeds.backfill.tables import TableKind
 
 
 @dataclass(frozen=True)
-class Gap:
+class OpenDays:
     noted_at: datetime
     days: list[date]
     """Those still to be loaded, oldest first."""
@@ -19,7 +19,7 @@ def note(graph: Graph, first_day: date, last_day: date, now: datetime) -> None:
     graph.write("restore/note_gap", first_day=str(first_day), last_day=str(last_day), now=now)
 
 
-def remaining(graph: Graph, first_partition: date) -> Gap | None:
+def remaining(graph: Graph, first_partition: date) -> OpenDays | None:
     """Once every day is loaded, the graph forgets the gap."""
     if not (rows := graph.read("restore/gap")):
         return None
@@ -33,6 +33,6 @@ def remaining(graph: Graph, first_partition: date) -> Gap | None:
     )
     days = (first + timedelta(days=n) for n in range((last - first).days + 1))
     if left := [day for day in days if day not in loaded]:
-        return Gap(noted_at, left)
+        return OpenDays(noted_at, left)
     graph.write("restore/close_gap", noted_at=noted_at)
     return None

@@ -1,5 +1,6 @@
 """The promise, extended: the graph is a function of the set of events and corrections."""
 
+import os
 import random
 
 from playgraph_dagster.play import writer
@@ -81,8 +82,9 @@ def test_any_order_of_events_reversals_and_an_erasure_gives_the_models_graph(dat
     dice = random.Random(seed)
     events, erased = play_history(dice), dice.choice(USERS)
     annotations = []
-    for _ in range(2):
+    for attempt in range(2):
         database.reset_with_schema()
+        os.environ["PLAYGRAPH_STAGING_URL"] = f"journal-{attempt}"
         deliver(graph, dice, events, writer.write, erased)
         assert_graph_is(graph, events, NOW, [erased])
         annotations.append(query(graph, ANNOTATIONS))

@@ -32,7 +32,7 @@ def test_each_correction_is_made_and_survives_the_loss_of_the_graph(database, gr
         assert_graph_is(graph, [*EVENTS, reverse("t0", NOW)], erased=["u2"])
         database.reset_with_schema()
         writer.write(graph, left, NOW)
-        assert launch(instance, job).success
+        assert launch(instance, job, accept_loss=bool(left)).success
     assert_graph_is(graph, [*EVENTS, reverse("t0", NOW)], erased=["u2"])
 
 

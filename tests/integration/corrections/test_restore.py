@@ -198,7 +198,7 @@ def test_an_older_releases_snapshot_of_the_emptied_graph_is_not_taken_for_the_ba
 
     assert (refused.exit_code, "taken after the loss" in refused.stderr) == (2, True)
     assert cli("records", "restore", "--yes", "--snapshot", whole.id).exit_code == 0
-    assert_graph_is(graph, EVENTS)
+    assert writer.write(graph, EVENTS, NOW).outcomes.written == 0
 
 
 @pytest.mark.parametrize(

@@ -198,8 +198,8 @@ def test_a_build_saves_the_other_lists_when_one_fails_and_none_for_another_momen
     os.environ["PLAYGRAPH_AUDIENCES"] = json.dumps({"typo": wanted("Ches"), "fine": wanted("go")})
     os.environ["PLAYGRAPH_RECORDS_PLAYER_FILES"] = "false"
 
-    assert cli("records", "build", "--at", "2026-06-02").exit_code == 0
-    assert not Path("out/audiences").exists()
+    assert cli("records", "build", "--at", "2026-06-02", "--out", "past").exit_code == 0
+    assert list(Path().glob("*/audiences")) == []
     built = cli("records", "build")
     assert (built.exit_code, "The list typo" in built.stderr) == (1, True)
     assert "idle" in users_in("out/audiences/fine.csv")

@@ -41,7 +41,7 @@ def test_the_stream_needs_no_plan_that_the_warm_up_has_not_made(graph, monkeypat
         stream_a_batch(graph, seed=1)
         stream_a_batch(graph, seed=2)  # The games are popular by now, and are no longer locked.
 
-    assert {("play/lock_edges", True), ("play/lock_edges", False)} < needed
+    assert {("play/lock_edges", True), ("play/lock_pairs", False)} < needed
     assert needed - warmed == set()
 
 

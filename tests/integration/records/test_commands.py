@@ -88,7 +88,7 @@ def test_awkward_ids_get_files_of_their_own_inside_the_output(graph, run_build, 
     run_build()
 
     files = documents(open_records("out"))
-    assert [path.name for path in tmp_path.iterdir()] == ["out"]
+    assert {path.name for path in tmp_path.iterdir()} == {"out", ".playgraph"}
     for id_ in ids:
         assert files[f"player/{file_stem(id_)}.json"][0]["user_id"] == id_
         assert files[f"player/{file_stem(id_)}-summary.json"]["user_id"] == id_

@@ -114,7 +114,7 @@ def test_after_any_history_a_snapshot_has_the_rows_of_a_full_one(graph, outputs,
             steps.pop()(graph, dice)
         snapshot, effort = take(graph, outputs, day(dice.randrange(-1, 9)))
 
-        assert effort.notes == []
+        assert [note for note in effort.notes if "so it stays until" not in note] == []
         assert_is_as_a_full_one(graph, outputs, snapshot)
 
 

@@ -37,7 +37,7 @@ def test_a_near_miss_names_the_right_variable_and_not_its_value(typed, meant):
     os.environ[typed] = "secret"
 
     with pytest.raises(PlayGraphError, match=rf"^{typed.upper()} is not .* {meant}\b") as raised:
-        near_misses.refuse()
+        near_misses.refuse(os.environ)
 
     assert "secret" not in str(raised.value)
 
@@ -56,7 +56,7 @@ def test_every_setting_passes_and_so_do_the_variables_of_other_software(cli):
     os.environ["PLAYGRAPH_ONE_SLIP"] = "1"
 
     with pytest.raises(PlayGraphError) as raised:
-        near_misses.refuse()
+        near_misses.refuse(os.environ)
 
     assert re.findall(r"(\w+) is not a setting", str(raised.value)) == ["PLAYGRAPH_ONE_SLIP"]
 

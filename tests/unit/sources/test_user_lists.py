@@ -141,7 +141,7 @@ def test_the_guard_comes_off_any_text_as_it_went_on():
 
 def test_a_file_of_rejected_records_is_read_back():
     file = RejectsFile(Path("rejected.csv"))
-    file.write((Rejection("a:1", "why"), Record("a:1", {"userId": id})) for id in AWKWARD)
+    file.write([(Rejection("a:1", "why"), Record("a:1", {"userId": id})) for id in AWKWARD], {})
     file.close()
 
     assert read_user_ids_at("rejected.csv") == AWKWARD
