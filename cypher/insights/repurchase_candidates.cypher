@@ -23,7 +23,9 @@ CALL (since, cutoff) {
   WITH u, r, p, r.last AS last, r.avg_interval_days AS interval_days
   WHERE interval_days > 0 AND NOT toLower(coalesce(CASE
       WHEN toLower(trim(coalesce(p.category, ''))) IN
-        ['', 'uncategorized', 'uncategorised', 'unknown', 'other', 'misc', 'miscellaneous']
+        ['', '-', 'n/a', 'na', 'none', 'null', 'unknown', 'unknown_category', 'other', 'others',
+         'uncategorized', 'uncategorised', 'unclassified', 'not categorized', 'misc', 'misc.',
+         'miscellaneous']
       THEN p.name ELSE p.category END, '')) =~ ('(?s)(.*[^a-z])?('
       + 'alcohol|alcoholic|abv|booze|liquor|liqueur|spirit|cocktail|aperitif|adult.?beverage|'
       + 'malt.?beverage|beer|ale|lager|stout|porter|pilsner|ipa|cerveza|cider|mead|alcopop|'
@@ -33,7 +35,11 @@ CALL (since, cutoff) {
       + 'zinfandel|malbec|whisky|whiskey|bourbon|scotch|vodka|gin|rum|tequila|mezcal|brandy|'
       + 'cognac|schnapps|absinthe|tobacco|cigarette|cig|ecig|cigar|cigarillo|nicotine|snuff|'
       + 'snus|smokeless|smoking|smokes|hookah|shisha|vape|vaping|e.?liquid|e.?juice|'
-      + 'rolling.?paper'
+      + 'rolling.?paper|ecigarette|vapor|vapour|vaporizer|otp|tobacconist|winery|brewery|'
+      + 'craft.?brew|margarita|fmb|red.?blend|rosé|off.?licence|hard.?beverage|seltzer.?hard|'
+      + 'adult.?bev|bev.?alc|beerwine|budweiser|bud.?light|coors|miller.?lite|michelob|heineken|'
+      + 'corona.?extra|modelo|stella.?artois|guinness|white.?claw|smirnoff|bacardi|jack.?daniel|'
+      + 'marlboro|newport|pall.?mall|skoal|zyn|juul|vuse'
       + ')(e?s)?([^a-z].*)?')
   WITH u, r, p,
        CASE WHEN last >= $now THEN 1.0

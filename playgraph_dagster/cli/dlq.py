@@ -22,13 +22,15 @@ from playgraph_dagster.cli.output import (
     say,
 )
 from playgraph_dagster.clock import from_ms
+from playgraph_dagster.corrections import safekeeping
 from playgraph_dagster.corrections.set_aside import OwnerReader
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.ingestion import dead_letters, discarding
 from playgraph_dagster.ingestion.dead_letter_format import DeadLetter
 from playgraph_dagster.ingestion.owners import OWNERLESS_KEPT_FOR
 from playgraph_dagster.purchases.feeds.settings import KafkaSettings
-from playgraph_dagster.storage.staging import Staging, StagingSettings
+from playgraph_dagster.settings import Neo4jSettings
+from playgraph_dagster.storage.store import Store
 
 _BODY_SHOWN = 120
 _REASONS_SHOWN = 10
@@ -98,10 +100,8 @@ def discard(
     """Save dead letters to a file that loads once it is mended, then delete them."""
     if reason is not None and not reason.strip():
         raise PlayGraphError("--reason is blank. Give a part of the reason, or leave the flag out.")
-    queue, store = (
-        open_queues(purchases).dead_letters,
-        Staging(StagingSettings.load().location).store,
-    )
+    queue = open_queues(purchases).dead_letters
+    store = _staging_that_erasure_reaches()
     # No letter stays hidden while the question waits, and one that arrives meanwhile is left.
     listing = dead_letters.peek(queue)
     chosen = dead_letters.choose(listing.letters, ids or (), reason or "", otherwise="discarded")
@@ -174,3 +174,11 @@ def _row(letter: DeadLetter, in_full: bool) -> dict[str, object]:
     elif len(message.body) > _BODY_SHOWN:
         row["body"] = message.body[:_BODY_SHOWN] + "…"
     return row
+
+
+def _staging_that_erasure_reaches() -> Store:
+    with LocalUnlessSet() as connections:
+        journal = connections.unchecked_journal
+        if connections.settings(Neo4jSettings).uri:
+            safekeeping.require_own(connections.graph, journal)
+    return journal.store

@@ -1,5 +1,6 @@
 """`playgraph records build` and `restore`."""
 
+import os
 from dataclasses import asdict
 from datetime import datetime
 from functools import partial
@@ -18,7 +19,7 @@ from playgraph_dagster.cli.options import (
 )
 from playgraph_dagster.cli.output import AsJson, fail_if, print_counts, print_json, print_rows, say
 from playgraph_dagster.clock import iso, utc_now
-from playgraph_dagster.operations import daily_lists
+from playgraph_dagster.operations import daily_lists, near_misses
 from playgraph_dagster.purchases.settings import PurchaseSettings
 from playgraph_dagster.records.layout import REPORT, open_records
 from playgraph_dagster.records.settings import RecordsSettings
@@ -51,6 +52,7 @@ def build(
             daily_lists.refuse_another_graphs(connections, location)
             if daily_lists.withdraw(location):
                 say("The daily lists are withdrawn until they are built anew.", style="dim")
+        near_misses.refuse(os.environ)
         settings = RecordsSettings.load()
         outputs = open_records(settings.location() if out is None else out)
         graph, journal = connections.graph, connections.unchecked_journal

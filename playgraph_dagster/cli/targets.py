@@ -55,17 +55,20 @@ def guard(command: Any, words: str = "") -> None:
     for word, child in getattr(command, "commands", {}).items():
         guard(child, f"{words} {word}".strip())
     if not hasattr(command, "commands") and words != "demo":  # That one ignores all settings.
-        command.callback = _guarded(command.callback, writes=is_writing(words))
+        command.callback = _guarded(command.callback, words)
 
 
 def is_writing(words: str) -> bool:
     return not {words, words.split()[0]} & set(READ_ONLY)
 
 
-def _guarded(callback: Callable[..., Any], writes: bool) -> Callable[..., Any]:
+def _guarded(callback: Callable[..., Any], words: str) -> Callable[..., Any]:
+    writes = is_writing(words)
+
     @wraps(callback)
     def run(**options: Any) -> Any:
-        near_misses.refuse(os.environ)
+        # A build refuses the others once it has withdrawn the daily lists.
+        near_misses.refuse(os.environ, only_of_targets=words == "records build")
         locations = {f"--{key}": options[key] for key in ("out", "save") if options.get(key)}
         for flag, location in locations.items():
             check_location(location, flag)

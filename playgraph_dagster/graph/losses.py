@@ -11,6 +11,8 @@ Holding = tuple[str, str]
 
 VISITS = ""
 """In place of a game or product: the user's visits."""
+ANY_PRODUCT = "any product"
+"""For a purchase edge that is gone whole, so that nothing says which product it led to."""
 ALL_OF_PLAY: Holding = ("", "")
 
 

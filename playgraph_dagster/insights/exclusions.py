@@ -21,12 +21,21 @@ ALCOHOL_AND_TOBACCO = """
     merlot moscato pinot riesling sauvignon shiraz zinfandel malbec
     whisky whiskey bourbon scotch vodka gin rum tequila mezcal brandy cognac schnapps absinthe
     tobacco cigarette cig ecig cigar cigarillo nicotine snuff snus smokeless smoking smokes hookah
-    shisha vape vaping e_liquid e_juice rolling_paper
+    shisha vape vaping e_liquid e_juice rolling_paper ecigarette vapor vapour vaporizer otp
+    tobacconist winery brewery craft_brew margarita fmb red_blend rosé off_licence hard_beverage
+    seltzer_hard adult_bev bev_alc beerwine
+    budweiser bud_light coors miller_lite michelob heineken corona_extra modelo stella_artois
+    guinness white_claw smirnoff bacardi jack_daniel marlboro newport pall_mall skoal zyn juul vuse
 """.split()  # noqa: SIM905
-NO_CATEGORY = ("", "uncategorized", "uncategorised", "unknown", "other", "misc", "miscellaneous")
+NO_CATEGORY = (
+    *("", "-", "n/a", "na", "none", "null", "unknown", "unknown_category", "other", "others"),
+    *("uncategorized", "uncategorised", "unclassified", "not categorized"),
+    *("misc", "misc.", "miscellaneous"),
+)
 
 _HARMLESS = re.compile(
-    r"\b(?:non alcoholic|alcohol free|(?<!hard )root beer|ginger ale|(?:wine|cider) vinegar)s?\b"
+    r"\b(?:non? alcohol(?:ic)?|alcohol free|(?<!hard )root beer|"
+    r"ginger ale|(?:wine|cider) vinegar)s?\b"
 )
 # As in `BeerWine` and `WINE750ML`.
 _RUN_TOGETHER = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=\d)(?=\D)|(?<=\D)(?=\d)")

@@ -34,12 +34,12 @@ class SqlSettings(EnvironmentSettings):
         300,
         gt=0,
         le=86_400,
-        description="How long `playgraph sql`, or an audience of your own, may run.",
+        description="How long `sql`, or an audience of your own, may run.",
     )
     sql_spill_mb: int | None = Field(
         None,
         ge=1,
-        description="How much of TMPDIR `playgraph sql` or an audience may fill. The default is "
+        description="How much of TMPDIR `sql` or an audience may fill. The default is "
         "4 GB plus 20 times the snapshot's size, but at most half of the free space.",
     )
 

@@ -78,6 +78,8 @@ def _rehearse_a_batch(graph: Graph, events: Sequence[PlayEvent], now: datetime) 
 
     def change_nothing(transaction: Transaction, edge_ids: list[str]) -> None:
         """Before a transaction's first change, Neo4j uses other plans than after it."""
+        transaction.run("play/popular_games", app_ids=[])
+        transaction.run("play/lock_games", app_ids=[])
         transaction.run("play/lock_pairs", pairs=list(by_pair))
         annotations.read(transaction, by_pair)
         writer.lock_ends_of(transaction, edge_ids)

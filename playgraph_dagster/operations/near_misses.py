@@ -25,12 +25,21 @@ _OTHER_WORDS = {
     "NEO4J_PASSWORD": ("PASS", "PWD"),
     "NEO4J_DATABASE": ("DB", "DB_NAME", "DBNAME", "DATABASE_NAME"),
 }
+# These are slips only while NEO4J_URI is unset. Beside it, they are another program's.
+_IN_PLACE_OF_URI = re.compile(
+    r"NEO4J_(HOST(NAME)?|SERVER|(CONNECTION|DATABASE|DB)_UR[IL])|NEO_UR[IL]"
+)
+_OF_TARGETS = re.compile("NEO|STAG|RECORDS_?O")
 _CLOSE = 0.8
 
 
-def refuse(environment: Mapping[str, str], of_neo4j: bool = True) -> None:
+def refuse(
+    environment: Mapping[str, str], of_neo4j: bool = True, only_of_targets: bool = False
+) -> None:
     """`of_neo4j` is false where the graph is not found through the environment."""
     given = {name.upper(): text for name, text in environment.items() if text}
+    if only_of_targets:
+        given = {name: text for name, text in given.items() if _OF_TARGETS.search(name)}
     # A run has loaded the settings that it needs, and mostly has no other variable of ours.
     if not _problems(given, _loaded_variables(), of_neo4j):
         return
@@ -44,7 +53,10 @@ def _problems(given: dict[str, str], known: Collection[str], of_neo4j: bool) -> 
     for name in sorted(given.keys() - known):
         if _NOT_SETTINGS.fullmatch(name):
             continue
-        if meant := _neo4j_variable_like(name):
+        if _IN_PLACE_OF_URI.fullmatch(name):
+            if of_neo4j and "NEO4J_URI" not in given:
+                problems.append(f"{name} is not a setting. Did you mean NEO4J_URI?")
+        elif meant := _neo4j_variable_like(name):
             # With the same value under both names, the other one is for another program.
             if of_neo4j and given.get(meant) != given[name]:
                 problems.append(f"{name} is not a setting. Did you mean {meant}?")
@@ -57,7 +69,7 @@ def _problems(given: dict[str, str], known: Collection[str], of_neo4j: bool) -> 
 
 
 def _neo4j_variable_like(name: str) -> str | None:
-    head, _, rest = name.replace("NEO_4J", "NEO4J", 1).partition("_")
+    head, _, rest = re.sub("^NEO_?4J_?", _NEO4J, name).partition("_")
     if not _is_close(head, "NEO4J"):
         return None
     for variable, words in (_OTHER_WORDS | {"NEO4J_SILENCE_SECONDS": ()}).items():
@@ -67,7 +79,7 @@ def _neo4j_variable_like(name: str) -> str | None:
 
 
 def _after_our_prefix(name: str, known: Collection[str]) -> str | None:
-    head, _, rest = name.replace("PLAY_GRAPH", "PLAYGRAPH", 1).partition("_")
+    head, _, rest = re.sub("^PLAY_?GRAPH_?", _OURS, name).partition("_")
     could_be_ours = head.startswith("PLAY") or _OURS + rest in known
     return rest if could_be_ours and _is_close(head, "PLAYGRAPH") else None
 

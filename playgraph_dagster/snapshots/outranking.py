@@ -99,8 +99,10 @@ def _lacking(graph: Graph, views: Views, old: Snapshot) -> Iterator[tuple[str, s
         # The graph is asked, since an erasure may have begun after the new tables were read.
         erased = erasures.among(graph, (row[0] for row in some))
         holdings = [losses.ALL_OF_PLAY, *(row[:2] for row in some if row[1] is not None)]
+        holdings += ((row[0], losses.ANY_PRODUCT) for row in some)
         accepted = losses.accepted_since(graph, since, holdings)
         for user_id, item, is_play, what in some:
-            is_reset = is_play and item is not None and losses.ALL_OF_PLAY in accepted
+            wider = losses.ALL_OF_PLAY if is_play else (user_id, losses.ANY_PRODUCT)
+            is_given_up = (user_id, item) in accepted or (item is not None and wider in accepted)
             if user_id not in erased:
-                yield user_id, what, is_reset or (user_id, item) in accepted
+                yield user_id, what, is_given_up

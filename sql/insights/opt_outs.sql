@@ -22,7 +22,7 @@ WITH users AS (
   SELECT listed, user_id FROM opted_out LEFT JOIN spelled ON spelling = loose(listed)
 ), pieces AS (
   -- A line that means nobody may hold more than the id, such as a date after a bar.
-  SELECT listed, unnest(regexp_extract_all(listed, '[^|;,\s]+')) AS piece
+  SELECT listed, unnest(regexp_extract_all(listed, '[^|;,''\s]+')) AS piece
   FROM whole
   WHERE user_id IS NULL
 )

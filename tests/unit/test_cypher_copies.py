@@ -34,8 +34,9 @@ def test_the_two_statements_for_repurchase_candidates_differ_only_in_what_they_e
     excluding = re.compile(r"(?<=WHERE interval_days > 0 AND).*?(?=WITH)", re.DOTALL)
 
     assert excluding.sub("", ours) == excluding.sub("", released)
-    words = re.findall(r"[a-z_]{2,}", excluding.search(released)[0].replace(".?", "_"))
-    assert {*ALCOHOL_AND_TOBACCO, *NO_CATEGORY} - {*words} == {""}
+    rule = excluding.search(released)[0].replace(".?", "_")
+    assert set(ALCOHOL_AND_TOBACCO) <= set(re.findall(r"\w+", rule))
+    assert [name for name in NO_CATEGORY if f"'{name}'" not in rule] == []
 
 
 def test_the_go_example_embeds_the_statements_as_they_are():

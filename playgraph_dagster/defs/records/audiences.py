@@ -24,16 +24,14 @@ def audience_assets(place: Placement) -> list[dg.AssetsDefinition]:
 
 def _withdrawal(place: Placement) -> dg.AssetsDefinition:
     # It depends on nothing and runs first, so that no failed check and no kill comes before it.
-    @dg.asset(
-        key=step_key(place, _WITHDRAWAL), group_name="audiences", op_tags={"dagster/priority": "1"}
-    )
-    @explained
-    def withdrawal() -> dg.MaterializeResult[None]:
+    def withdrawal(playgraph: Services) -> dg.MaterializeResult[None]:
         """Takes the last build's lists away, so that none is mailed if this build fails."""
         files = daily_lists.withdraw(RecordsSettings.peek("records_out"))
         return dg.MaterializeResult(metadata={"files": files})
 
-    return withdrawal
+    return dg.asset(
+        key=step_key(place, _WITHDRAWAL), group_name="audiences", op_tags={"dagster/priority": "1"}
+    )(explained(withdrawal, despite_near_misses=True))
 
 
 def _asset(place: Placement, name: str) -> dg.AssetsDefinition:

@@ -102,8 +102,11 @@ def build(opened: OpenSnapshot, request: AudienceRequest) -> BuiltAudience:
             f"for {counts['users']:,}. Group it by user_id."
         )
     if (unmatched := left_out.get("unmatched")) == len(opt_outs):
-        warnings.append(f"Nobody in {request.opt_outs} is in the snapshot. Does it list user ids?")
-    elif unmatched:
+        raise PlayGraphError(
+            f"Nobody in {request.opt_outs} is in the snapshot, so it seems to hold no user ids, "
+            "and no list was made. Fetch it again or, if none of them is a user, do not name it."
+        )
+    if unmatched:
         warnings.append(
             f"Of the {len(opt_outs):,} ids in {request.opt_outs}, {unmatched:,} matched nobody."
         )

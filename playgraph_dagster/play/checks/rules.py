@@ -16,7 +16,8 @@ UP_TO_DATE = "up_to_date"
 IDEMPOTENCY = "idempotency"
 
 LOAD_AGAIN = (
-    "run `playgraph ingest` on a file with their events, or `playgraph backfill` over their days"
+    "run `playgraph ingest FILE` on their events, or `playgraph backfill --from DAY --to DAY`, "
+    "or `playgraph records restore` if the last snapshot has them"
 )
 
 _damage = partial(Check, cure=REPAIR, blocks=True)

@@ -19,7 +19,8 @@ UP_TO_DATE = "up_to_date"
 
 LOAD_AGAIN = (
     "list the users in a file and run `playgraph purchases enqueue users.txt`, or run "
-    "`playgraph purchases ingest` on a file with their purchases"
+    "`playgraph purchases ingest FILE` on their purchases, or `playgraph records restore` if the "
+    "last snapshot has them"
 )
 
 _damage = partial(Check, cure=REPAIR, blocks=True)

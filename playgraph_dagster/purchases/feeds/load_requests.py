@@ -57,7 +57,7 @@ def send_again(
         except PlayGraphError:
             problems.append(
                 f"{staging.address(path)} is damaged, so up to 200 full loads were not asked for "
-                "again. Ask with `playgraph purchases enqueue`."
+                "again. Ask with `playgraph purchases enqueue FILE`."
             )
             continue
         days = (now - _answered_at(path)).days + 1

@@ -106,12 +106,12 @@ class PurchaseHistory:
             self._from_archive[receipt_id] = at_ms
             self._note(receipt_id, at_ms)
 
-    def add(self, item: LineItem, outcomes: Outcomes) -> None:
+    def add(self, item: LineItem, outcomes: Outcomes, may_be_lost: bool) -> None:
         """Of two times for one purchase the earlier stands, whichever came first."""
         held = self.receipts.get(item.receipt_id)
         if held is None:
             outcomes.written += 1
-            if (gap := self.gap) and gap.fits(item.at_ms):
+            if may_be_lost and (gap := self.gap) and gap.fits(item.at_ms):
                 self.gap = gap._replace(events=gap.events - 1) if gap.events > 1 else None
         else:
             outcomes.known += 1

@@ -22,12 +22,26 @@ def append(
     for item in items:
         by_key.setdefault((item.user_id, item.product_id), []).append(item)
     histories = read(transaction, by_key)
+    of_gaps = [item for key, history in histories.items() if history.gap for item in by_key[key]]
+    seen_before = _receipts_seen_before(transaction, of_gaps) if of_gaps else set()
     for key, history in histories.items():
         for item in by_key[key]:
-            history.add(item, outcomes)
+            history.add(item, outcomes, (item.user_id, item.receipt_id) in seen_before)
     changed = [history for history in histories.values() if history.changed]
     store(transaction, changed, now)
     return {history.user_id for history in changed}
+
+
+def _receipts_seen_before(
+    transaction: Transaction, items: Sequence[LineItem]
+) -> set[tuple[str, str]]:
+    """Only these can hold a lost purchase: those with a visit, or any if visits are lost too."""
+    receipts = {(item.user_id, item.receipt_id) for item in items}
+    user_ids = sorted({user_id for user_id, _ in receipts})
+    gaps = transaction.run("purchases/repair/visit_gaps", user_ids=user_ids)
+    lack_visits = {row["user_id"] for row in gaps}
+    visits = transaction.value("purchases/read_visits", visits=list(receipts))
+    return {(row[0], row[1]) for row in visits} | {r for r in receipts if r[0] in lack_visits}
 
 
 def read(

@@ -100,9 +100,10 @@ def _rebuild_shopper(
         transaction.run("purchases/repair/mark", user_ids=user_ids)
         recount(transaction, user_ids)
     lost = lost_products + [losses.VISITS] * has_lost_visits
+    lost += [losses.ANY_PRODUCT] * has_lost_edge
     if accept_loss:
         losses.accept(transaction, ((user_id, what) for what in lost))
-    return bool(lost or has_lost_edge) and not accept_loss
+    return bool(lost) and not accept_loss
 
 
 def _rebuild_edges(

@@ -130,7 +130,7 @@ def _joined(edge: Row, archived: list[MilestoneEntry]) -> list[MilestoneEntry]:
             f"User {edge['user_id']!r} has {len(by_id)} milestones worth {points} points in game "
             f"{edge['app_id']!r}, but the edge says times={edge['times']}, "
             f"total_points={edge['total_points']}, first={edge['first']}. No snapshot was saved. "
-            "Run `playgraph repair`, then build again."
+            "`playgraph repair` mends it, or says how to bring lost events back."
         )
     return sorted(by_id.values())
 

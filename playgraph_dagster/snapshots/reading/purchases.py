@@ -58,8 +58,8 @@ def _whole_pairs(graph: Graph, user_ids: Sequence[str]) -> list[Page]:
         if is_wrong and not erasures.among(graph, [user_id]):
             raise UnbalancedPairError(
                 f"User {user_id!r} has {found} purchases of product {product_id!r}, but the edge "
-                f"says times={times}. No snapshot was saved. Run `playgraph repair`, then build "
-                "again."
+                f"says times={times}. No snapshot was saved. `playgraph repair` mends it, or "
+                "says how to bring lost purchases back."
             )
     return pages
 

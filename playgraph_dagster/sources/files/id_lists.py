@@ -21,6 +21,8 @@ from playgraph_dagster.sources.files.tables import (
 from playgraph_dagster.sources.records import Record, Rejection
 
 _EXCEL_HINT = re.compile(r"sep=.\n?")
+# `u17 asked by phone` is an id with a remark.
+_TITLE = re.compile(r"[^\d ]+ ")
 
 
 def read_id_list(
@@ -44,8 +46,8 @@ def read_id_list(
         first, *others = [cell.strip() for cell in cells if cell.strip()] or [""]
         if not first or _EXCEL_HINT.fullmatch(line) or (knows(first) and not others):
             continue
-        if table and " " in first and len(others) + 1 < len(table.columns):
-            continue  # A title.
+        if table and _TITLE.match(first) and len(others) + 1 < len(table.columns):
+            continue
         if table and others:
             yield Rejection(origin, f"a row above the header, which is on line {header_number}")
         elif others or (not header and re.search("[;\t]", first)):

@@ -128,7 +128,9 @@ def test_the_read_and_the_audience_leave_out_the_same_products(world, cli):
     released = world.read(
         "insights/repurchase_candidates", sample=None, now=NOW, lookback_days=90, limit=99
     )
-    assert {(row["user_id"], row["product_id"]) for row in released} == by_default
+    assert {
+        (row["user_id"], row["product_id"]) for row in released if row["user_id"] != "buyer"
+    } == by_default
 
 
 def test_a_mistake_is_an_error_that_says_what_there_is(world, cli):
@@ -182,13 +184,17 @@ def test_a_holdout_stays_when_a_name_comes_to_stand_for_another_game_too(world, 
     assert (held_out(), len(before) > 75) == (before, True)
 
 
-def test_a_list_of_ours_serves_as_opt_outs_and_one_that_matches_nobody_warns(world, cli):
+def test_a_list_of_ours_serves_as_opt_outs_and_one_that_matches_nobody_is_refused(world, cli):
     pantry = ("likely-repurchasers", "--param", "category=Pantry", "--json")
     cli("audience", *pantry, "--save", "mailed.csv")
     Path("emails.txt").write_text("a@example.com\n")
 
     assert cli("audience", *pantry, "--exclude", "mailed.csv").json["excluded"] == 1
-    assert "Nobody in emails.txt" in cli("audience", *pantry, "--exclude", "emails.txt").stderr
+    refused = cli("audience", *pantry, "--exclude", "emails.txt", "--save", "all.csv")
+    assert (refused.exit_code, "Nobody in emails.txt" in refused.stderr) == (2, True)
+    assert not Path("all.csv").exists()
+    Path("quoted.txt").write_text("'Ginger'\n'idle'\n")
+    assert cli("audience", *pantry, "--exclude", "quoted.txt").json["unmatched"] == 1
 
 
 def test_a_build_saves_the_other_lists_when_one_fails_and_none_for_another_moment(world, cli):

@@ -59,6 +59,17 @@ def test_a_build_that_cannot_start_leaves_no_list_and_keeps_who_was_held_out(cli
         assert (lists(), withdrawn()) == (set(), YESTERDAYS)
 
 
+def test_a_misspelt_variable_takes_the_lists_unless_it_puts_the_target_in_doubt(cli, instance):
+    os.environ["NEO4J_URL"] = "production"
+    assert (cli("records", "build").exit_code, lists()) == (2, set(YESTERDAYS))
+
+    os.environ["PLAYGRAPH_EXCLUDE_CATEGORIES"] = os.environ.pop("NEO4J_URL")
+    assert (cli("records", "build").exit_code, lists()) == (2, set())
+
+    Path("out/audiences/winback.csv").write_text("user_id\nmailed\n")
+    assert (run_job(instance).success, lists()) == (False, set())
+
+
 def test_the_lists_are_gone_before_the_work_that_a_kill_could_end(cli, monkeypatch):
     def interrupted(*_):
         raise KeyboardInterrupt

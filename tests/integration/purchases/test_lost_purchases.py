@@ -7,8 +7,10 @@ from playgraph_dagster.purchases import writer
 from playgraph_dagster.purchases.checks.whole_graph import check_graph
 from playgraph_dagster.purchases.settings import PurchaseSettings
 from playgraph_dagster.purchases.upkeep import repair, scores
+from playgraph_dagster.records.layout import open_records
 from tests.support.play_model import day, query
 from tests.support.purchase_model import assert_purchases_are, line, product, stored_purchases
+from tests.support.records import take_now
 
 NOW = day(100)
 OWNED = PurchaseSettings(owns_purchases=True)
@@ -112,6 +114,8 @@ def test_loading_the_history_again_mends_it_and_counts_nothing_twice(graph, repa
 
 
 def test_a_repair_keeps_the_category_count_of_an_edge_that_is_gone(graph):
+    writer.write(graph, bought("gone", 0, 1, 2), NOW)
+    take_now(graph, outputs := open_records("out"))
     items = lose(graph, {"back": (3, "DELETE r"), "gone": (3, "DELETE r")})
 
     assert repaired(graph).users_with_losses == red_users(graph) == {"back", "gone"}
@@ -119,6 +123,18 @@ def test_a_repair_keeps_the_category_count_of_an_edge_that_is_gone(graph):
     assert red_users(graph) == {"gone"}
 
     assert repaired(graph, accept_loss=True).counts()["left"] == 0
+    assert take_now(graph, outputs)[0].tables["purchases"].rows == 3
+
+
+def test_a_late_receipt_is_not_taken_for_the_lost_one(graph):
+    items = lose(graph, {"u1": LOSSES["middle"]})
+    repaired(graph)
+
+    writer.write(graph, late := [line("late", 1.5, user="u1", store_name="Aldi")], NOW)
+
+    assert red_users(graph) == {"u1"}
+    writer.write(graph, items, NOW)
+    assert_purchases_are(graph, items + late, NOW)
 
 
 def test_the_command_names_the_user_and_the_full_load(graph, cli):

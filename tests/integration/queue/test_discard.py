@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from playgraph_dagster.clock import utc_now
+from playgraph_dagster.corrections import safekeeping
 from playgraph_dagster.errors import OutageError
 from playgraph_dagster.ingestion import dead_letters
 from playgraph_dagster.sources import sns
@@ -16,6 +17,7 @@ from playgraph_dagster.sources.messages import Message, text_attribute
 from playgraph_dagster.sources.sqs import Queue
 from playgraph_dagster.sources.sqs_batches import MAX_MESSAGE_BYTES
 from playgraph_dagster.storage.staging import Staging, StagingSettings
+from tests.support.corrected import journal
 from tests.support.purchase_feeds import factoid_bytes, receipt_bytes
 
 pytestmark = pytest.mark.usefixtures("quick_polls")
@@ -23,6 +25,11 @@ pytestmark = pytest.mark.usefixtures("quick_polls")
 INSTALL = '{"userId": "u1", "appId": "chess", "timestamp": %s}'
 TYPED = {"EventType": text_attribute("APP_INSTALL")}
 PRODUCT = "7c9e6679-7425-40de-944b-e07fc1f90ae7"
+
+
+@pytest.fixture(autouse=True)
+def _staging():
+    os.environ["PLAYGRAPH_STAGING_URL"] = str(Path(".playgraph/staging").absolute())
 
 
 def set_aside(queues, *messages):
@@ -138,3 +145,14 @@ def test_a_failure_to_save_or_to_delete_loses_nothing(queues, cli, monkeypatch):
     [file] = Path.cwd().glob(".playgraph/staging/discarded/*/events.jsonl")
     assert (result.exit_code, str(file) in result.stderr) == (2, True)
     assert ("precious" in file.read_text(), reasons(queues)) == (True, ["Reason 0"])
+
+
+def test_letters_are_saved_only_where_an_erasure_would_look(graph, queues, cli):
+    set_aside(queues, Message("{"))
+    safekeeping.claim(graph, journal())
+
+    for staging in ("", "stagign"):
+        os.environ["PLAYGRAPH_STAGING_URL"] = staging
+        refused = cli("dlq", "discard", "--yes")
+        assert (refused.exit_code, "PLAYGRAPH_STAGING_URL" in refused.stderr) == (2, True)
+    assert reasons(queues) == ["Reason 0"]

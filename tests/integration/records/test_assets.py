@@ -1,3 +1,4 @@
+import os
 from base64 import b64decode
 from pathlib import Path
 
@@ -105,6 +106,7 @@ def test_a_failed_check_turns_the_run_red_and_keeps_the_last_output(graph, outpu
     ],
 )
 def test_a_corrupt_graph_holds_the_snapshot_back(graph, outputs, asset, damage):
+    os.environ["PLAYGRAPH_OWNS_PURCHASES"] = "true"
     purchase_writer.write(graph, [line(1, 1)], NOW)
     graph.driver.execute_query(damage)
     snapshot = build_definitions().resolve_asset_graph().get(dg.AssetKey("daily_snapshot"))

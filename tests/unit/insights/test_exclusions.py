@@ -5,9 +5,11 @@ from playgraph_dagster.insights.settings import ExclusionSettings
 
 LEFT_OUT = """Alcohol|BEERS/ALES|DOMESTIC WINE|MISC WINE|LIQUOR|CIGARETTES|CIGARS|TOBACCO OTHER
 Wines & Spirits|Hard Seltzers|Vapes|E-Cigs|eCigarettes|BeerWine|beer_cider|Whiskies|WINE750ML
-Alcoholic & Non-Alcoholic|Non-alcoholic beer|Hard Root Beer|Adult Beverages|VODKA 1L|Brandies"""
+Alcoholic & Non-Alcoholic|Non-alcoholic beer|Hard Root Beer|Adult Beverages|VODKA 1L|Brandies
+Vapor Products|Ecigarettes|Seltzer - Hard|Rosé|Bud Light 12pk|Marlboro Gold Box|Tobacconist"""
 LISTED = """Ginger|Kale|Swine|Rump steak|Sports|Seltzer|Hard Cheese|Smoked Fish|Original|Tea, Coffee
-Non-Alcoholic Beverages|Root Beer|Ginger Ale|Red Wine Vinegar|Win|Sales|日本茶|&"""
+Non-Alcoholic Beverages|Root Beer|Ginger Ale|Red Wine Vinegar|Win|Sales|日本茶|&
+Beverages (Non-Alcohol)|Roses"""
 
 
 def cases(text):
@@ -18,7 +20,7 @@ def test_alcohol_and_tobacco_go_by_whole_words_in_a_category_or_else_in_the_name
     rule = Exclusions(None)
 
     for text in cases(f"{LEFT_OUT}|{LISTED}"):
-        verdicts = {rule.covers(text), *(rule.covers(no, text) for no in (None, "UNCATEGORIZED"))}
+        verdicts = {rule.covers(text), *(rule.covers(no, text) for no in (None, "N/A"))}
         assert verdicts == {text in cases(LEFT_OUT)}, text
     assert not rule.covers("Glassware", "Wine glass")
 

@@ -71,6 +71,12 @@ def test_a_list_as_people_and_programs_save_it(content):
     assert read(content) == ["007", "u2"]
 
 
+def test_an_id_with_a_remark_above_a_table_is_no_title():
+    listed = read("Opted out by 2026\nu4 asked by phone\nuser_id,date\nu2,2026\n")
+
+    assert listed == ["u4 asked by phone", "u2"]
+
+
 def test_a_plain_list_has_no_title_and_its_ids_may_hold_a_bar():
     assert read("Ann Lee\nuser_id\nauth0|17\n") == ["Ann Lee", "auth0|17"]
 
