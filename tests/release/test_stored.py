@@ -122,7 +122,9 @@ def test_a_first_build_that_is_killed_halfway_is_finished_by_the_next(old_graph,
 
     for step in steps:
         output = shutil.copytree(old_output, old_output.with_name(f"killed-{step}"))
-        was_killed = is_killed_at(step, output, datetime.fromisoformat(AT), publishes=True)
+        was_killed = is_killed_at(
+            step, output, datetime.fromisoformat(AT), publishes=True, is_live=False
+        )
         answer("records", "build", "--out", output, "--at", AT)
 
         assert differences(released, published(output)) == []

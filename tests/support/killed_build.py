@@ -9,14 +9,14 @@ from tests.support import killing
 from tests.support.records import take
 
 
-def is_killed_at(step, location, at, publishes):
+def is_killed_at(step, location, at, publishes, is_live=True):
     """False once the build has fewer steps than that."""
-    return killing.is_killed_at(step, _build, str(location), at, publishes)
+    return killing.is_killed_at(step, _build, str(location), at, publishes, is_live)
 
 
-def _build(location, at, publishes):
+def _build(location, at, publishes, is_live):
     outputs = open_records(location)
     with Graph(Neo4jSettings.load()) as graph:
-        snapshot, _ = take(graph, outputs, at)
+        snapshot, _ = take(graph, outputs, at, is_live=is_live)
     if publishes:
         build.build_records(outputs, snapshot, RecordsSettings(), True, lambda _: None)

@@ -156,7 +156,7 @@ def test_the_command_names_the_user_and_its_advice_works(graph, cli):
 
     for result in (cli("repair", "--yes"), cli("check")):
         assert (result.exit_code, "u1" in result.stdout) == (1, True)
-        assert all(text in result.stderr for text in ("`playgraph ingest`", "--accept-loss"))
+        assert all(text in result.stderr for text in ("`playgraph ingest FILE`", "--accept-loss"))
         assert "by hand" not in result.stderr
     cli("ingest", "events.json")
 

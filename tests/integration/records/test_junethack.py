@@ -71,7 +71,10 @@ def files(all_results, database, neo4j_environment):
         for r in all_results
     ]
     database.reset_with_schema()
-    with isolated(neo4j_environment), open_graph() as graph:
+    with (
+        isolated(neo4j_environment | {"PLAYGRAPH_STAGING_URL": "junethack-staging"}),
+        open_graph() as graph,
+    ):
         writer.write(graph, events, AT)
         built = run_command("records", "build", "--out", "junethack", "--at", iso(AT))
     assert built.exit_code == 0, built.stderr
