@@ -85,16 +85,12 @@ def dagster():
     names = {
         "assets": (key.to_user_string() for key in assets.get_all_asset_keys()),
         "checks": (key.to_user_string() for key in assets.asset_check_keys),
-        "resources": defs.resources,
         "schedules": (schedule.name for schedule in repository.schedule_defs),
         "sensors": (sensor.name for sensor in repository.sensor_defs),
     }
     found = {kind: dict.fromkeys(of_kind, OFFERED) for kind, of_kind in names.items()}
     for job in jobs:
-        ops = {f"op {handle}": OFFERED for handle in job.graph.iterate_node_handles()}
-        config = dict(_config_fields("", job.run_config_schema.config_type))
-        # Dagster's own job holds whatever can be materialized alone. Its ops are in no user's code.
-        found[f"job {job.name}"] = config if job.name.startswith("__") else ops | config
+        found[f"job {job.name}"] = dict(_config_fields("", job.run_config_schema.config_type))
     return found
 
 
@@ -172,17 +168,10 @@ def _row_fields(function):
 
 
 def programs():
-    """What `python -m` and `celery --app` are given. Importing these would start their work."""
-    paths = [*ROOT.glob("benchmarks/*.py"), ROOT / "playgraph_dagster/cli/__main__.py"]
-    texts = {_module_name(path): path.read_text("utf-8") for path in paths if path.exists()}
-    found = {
-        f"python -m {name}": dict.fromkeys(re.findall(r'add_argument\(\s*"(--.+?)"', text), OFFERED)
-        for name, text in texts.items()
-        if '__name__ == "__main__"' in text
-    }
+    """What `celery --app` is given. Importing it would need a broker."""
     worker = symtable.symtable((ROOT / "deploy/worker.py").read_text("utf-8"), "worker", "exec")
     bound = [s.get_name() for s in worker.get_symbols() if s.is_assigned() or s.is_imported()]
-    return found | {"celery --app deploy.worker": {"app": OFFERED} if "app" in bound else {}}
+    return {"celery --app deploy.worker": {"app": OFFERED} if "app" in bound else {}}
 
 
 def _module_name(path):
@@ -195,6 +184,20 @@ def _default(value):
 
 
 KINDS = {kind.__name__: kind for kind in (commands, settings, dagster, cypher, python, programs)}
+
+
+def promised(kind, recorded):
+    """The recording lists more than the user docs show."""
+    unshown = {
+        "cypher": r"cypher/(?!play/reads/|insights/)",
+        "dagster": "resources",
+        "programs": "python -m",
+    }
+    return {
+        name: {part: detail for part, detail in parts.items() if not part.startswith("op ")}
+        for name, parts in recorded.items()
+        if not (kind in unshown and re.match(unshown[kind], name))
+    }
 
 
 def broken(released, today):

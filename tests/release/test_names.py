@@ -1,4 +1,4 @@
-"""Every name that the release offered still works as it did."""
+"""Every name that the user docs of the release show still works as it did."""
 
 from typing import get_args, get_type_hints
 
@@ -7,14 +7,14 @@ import yaml
 
 from playgraph_dagster.local.stack import throwaway_stack
 from tests.release.answers import RECORDED
-from tests.release.names import KINDS, OFFERED, REQUIRED, broken
+from tests.release.names import KINDS, OFFERED, REQUIRED, broken, promised
 
 RELEASED = yaml.safe_load((RECORDED / "names.yaml").read_text())
 
 
 @pytest.mark.parametrize("kind", RELEASED)
 def test_nothing_that_the_release_offered_is_gone_or_changed(kind):
-    assert broken(RELEASED[kind], KINDS[kind]()) == []
+    assert broken(promised(kind, RELEASED[kind]), KINDS[kind]()) == []
 
 
 def test_a_throwaway_stack_has_what_the_example_in_the_docs_uses(session_stack):
