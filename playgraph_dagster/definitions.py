@@ -15,12 +15,10 @@ from playgraph_dagster.startup import collect_less_often, import_driver_without_
 def build_definitions() -> dg.Definitions:
     import_driver_without_dataframes()
     from playgraph_dagster.defs.assembly import assemble
-    from playgraph_dagster.defs.resources import single_resources
 
     # Also for runs from the asset graph, which belong to none of our jobs.
     own = dg.Definitions(
-        executor=dg.in_process_executor,
-        resources={"io_manager": dg.mem_io_manager, **single_resources()},
+        executor=dg.in_process_executor, resources={"io_manager": dg.mem_io_manager}
     )
     return dg.Definitions.merge(own, assemble(Placement()))
 

@@ -4,6 +4,7 @@ The call runs on a thread of its own. While it lasts, pings ask whether the serv
 """
 
 import math
+import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
@@ -72,7 +73,8 @@ class Watchdog:
 
     def close(self, close: Callable[[], object]) -> None:
         """A goodbye to a frozen service hangs too, so it is waited for only briefly."""
-        wait([_start(close)], 0.2 if self.has_just_given_up else SECOND_CHANCE_SECONDS)
+        if not sys.is_finalizing():  # A thread that is started then never runs.
+            wait([_start(close)], 0.2 if self.has_just_given_up else SECOND_CHANCE_SECONDS)
 
     def _patience(self, limit_seconds: float) -> float:
         second_chance = SECOND_CHANCE_SECONDS if self.has_just_given_up else math.inf

@@ -22,6 +22,13 @@ SHARED_DATA = Path(
 ).resolve()
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Definitions that a test module imports would otherwise name the shell's variables."""
+    with isolated():
+        return (yield)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _isolated_session(tmp_path_factory):
     """Fixtures wider than a test see no real service and no `.env` either."""

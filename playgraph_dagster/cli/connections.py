@@ -160,6 +160,6 @@ def open_queues(of_purchases: bool = False) -> Queues:
 
 
 def _open_warehouse(settings: SnowflakeSettings) -> AbstractContextManager[Warehouse]:
-    from playgraph_dagster.defs.backfill.resource import open_warehouse
+    from playgraph_dagster.defs.backfill.snowflake import open_warehouse
 
     return open_warehouse(settings)

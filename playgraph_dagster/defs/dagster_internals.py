@@ -138,10 +138,10 @@ def _edited(stored: Any, keeps: Callable[[str, object], bool]) -> Any:
     return stored._replace(dagster_event=event, user_message="")
 
 
-def resources_of_ops(instance: dg.DagsterInstance, snapshot_id: str) -> list[Sequence[str]]:
+def resources_of_ops(instance: dg.DagsterInstance, snapshot_id: str) -> dict[str, Sequence[str]]:
     """For each op of a run's job, the keys of the resources that it needs."""
     ops = instance.get_job_snapshot(snapshot_id).node_defs_snapshot.op_def_snaps
-    return [op.required_resource_keys for op in ops]
+    return {op.name: op.required_resource_keys for op in ops}
 
 
 def recall(instance: dg.DagsterInstance, key: str) -> str | None:

@@ -13,6 +13,8 @@ from typing import Any, ParamSpec, TypeVar, cast
 import dagster as dg
 
 from playgraph_dagster.defs.dagster_internals import SerializableErrorInfo
+from playgraph_dagster.defs.orphans import stopped_with_its_run
+from playgraph_dagster.defs.resources import Neo4jResource, ServiceResource
 from playgraph_dagster.defs.services import RunConnections
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.local import elsewhere
@@ -34,23 +36,26 @@ def explained(
     """
 
     def check_environment(arguments: Iterable[object]) -> None:
-        place = next((each.place for each in arguments if isinstance(each, RunConnections)), None)
-        overrides = place.overrides if place else {}
+        resources = [
+            each for each in arguments if isinstance(each, RunConnections | ServiceResource)
+        ]
+        overrides = {name: text for each in resources for name, text in each.overrides.items()}
         if not despite_near_misses:
-            near_misses.refuse(
-                os.environ, of_neo4j=place is not None and "NEO4J_URI" not in overrides
-            )
+            # Where the graph is given in code, the NEO4J_ variables may be another program's.
+            uri = os.getenv("NEO4J_URI")
+            uses_graph = any(isinstance(each, RunConnections | Neo4jResource) for each in resources)
+            near_misses.refuse(os.environ, uses_graph and overrides.get("NEO4J_URI", uri) == uri)
         given = elsewhere.given_with(overrides)
         if elsewhere.leading_away(given) and elsewhere.is_local_graph(given.get("NEO4J_URI", "")):
             elsewhere.refuse_beside_local_graph(given)
 
     def call(*args: Any, **kwargs: Any) -> Any:
-        with _unwrapped():
+        with _unwrapped(), stopped_with_its_run():
             check_environment([*args, *kwargs.values()])
             return function(*args, **kwargs)
 
     def iterate(*args: Any, **kwargs: Any) -> Iterator[Any]:
-        with _unwrapped():
+        with _unwrapped(), stopped_with_its_run():
             check_environment([*args, *kwargs.values()])
             yield from cast(Iterator[Any], function(*args, **kwargs))
 

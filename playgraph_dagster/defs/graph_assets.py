@@ -15,7 +15,9 @@ from playgraph_dagster.defs.failures import explained
 from playgraph_dagster.defs.jobs import asset_job
 from playgraph_dagster.defs.placement import Placement
 from playgraph_dagster.defs.reports import check_specs, note, results_or_stop
-from playgraph_dagster.defs.services import Services
+from playgraph_dagster.defs.resources import (
+    Neo4jResource,
+)
 from playgraph_dagster.defs.upkeep import upkeep_schedule, upkeep_tags
 from playgraph_dagster.play import size as play_size
 from playgraph_dagster.play.checks import whole_graph as play
@@ -36,19 +38,19 @@ class ChecksConfig(dg.Config):
 
 
 @explained
-def play_graph(config: ChecksConfig, playgraph: Services) -> Results:
+def play_graph(config: ChecksConfig, playgraph_neo4j: Neo4jResource) -> Results:
     """Who plays which game, as the stream and the backfills have written it.
 
     A run changes no data. It reports the graph's size, and checks what has changed and a share of
     the rest. A check that finds corruption stops the assets downstream.
     """
     reading = ScheduledPass("play_graph", _HOURS_PER_LAP, config.full)
-    checks = play.check_graph(playgraph.graph, reading=reading)
-    yield from _results(asdict(play_size.size_of(playgraph.graph)), checks, reading)
+    checks = play.check_graph(playgraph_neo4j.client, reading=reading)
+    yield from _results(asdict(play_size.size_of(playgraph_neo4j.client)), checks, reading)
 
 
 @explained
-def purchase_graph(config: ChecksConfig, playgraph: Services) -> Results:
+def purchase_graph(config: ChecksConfig, playgraph_neo4j: Neo4jResource) -> Results:
     """Who buys which product, and where, whether PlayGraph or another service has written it.
 
     A run changes no data. It reports the size of the purchase data, and checks what has changed
@@ -57,11 +59,11 @@ def purchase_graph(config: ChecksConfig, playgraph: Services) -> Results:
     """
     settings = PurchaseSettings.load()
     reading = ScheduledPass("purchase_graph", _HOURS_PER_LAP // 6, config.full)
-    is_logged = ownership.may_write(playgraph.graph, settings)
+    is_logged = ownership.may_write(playgraph_neo4j.client, settings)
     checks = purchases.check_graph(
-        playgraph.graph, settings, utc_now(), reading if is_logged else None
+        playgraph_neo4j.client, settings, utc_now(), reading if is_logged else None
     )
-    yield from _results(purchase_size.size_of(playgraph.graph), checks, reading)
+    yield from _results(purchase_size.size_of(playgraph_neo4j.client), checks, reading)
 
 
 def _results(size: Mapping[str, int], checks: list[Check], reading: ScheduledPass) -> Results:

@@ -7,15 +7,16 @@ import dagster as dg
 from pydantic import Field
 
 from playgraph_dagster.defs.placement import SUBJECTS, Placement, SubjectName
+from playgraph_dagster.defs.resources import Neo4jResource
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.purchases.feeds.settings import KafkaSettings, PurchaseQueueSettings
 from playgraph_dagster.settings import EnvironmentSettings, Neo4jSettings, QueueSettings
 from playgraph_dagster.sources.warehouse_settings import SnowflakeSettings
 from playgraph_dagster.storage.staging import StagingSettings
 
-__all__ = ["PlayGraphComponent", "playgraph_definitions"]
+__all__ = ["Neo4jResource", "PlayGraphComponent", "playgraph_definitions"]
 
-RESOURCES: dict[str, type[EnvironmentSettings]] = {
+_SETTINGS: dict[str, type[EnvironmentSettings]] = {
     "graph": Neo4jSettings,
     "queues": QueueSettings,
     "purchase_queues": PurchaseQueueSettings,
@@ -57,7 +58,7 @@ class PlayGraphComponent(dg.Component, dg.Model, dg.Resolvable):
     subjects: list[SubjectName] = Field(list(SUBJECTS), description="The parts to run.")
     key_prefix: str = Field("", description="Goes before every asset key, as in `team/rewards`.")
     resources: dict[str, dict[str, str | int | None]] = Field(
-        {}, description=f"Settings for {', '.join(RESOURCES)}. The environment fills the gaps."
+        {}, description=f"Settings for {', '.join(_SETTINGS)}. The environment fills the gaps."
     )
 
     def build_defs(self, context: dg.ComponentLoadContext) -> dg.Definitions:
@@ -68,8 +69,8 @@ def _overrides(resources: Mapping[str, Mapping[str, object]]) -> dict[str, str]:
     """Only names are checked here. A wrong value stops just the part that uses it."""
     overrides = {}
     for name, values in resources.items():
-        if not (kind := RESOURCES.get(name)):
-            raise PlayGraphError(f"There is no resource {name!r}. Use {', '.join(RESOURCES)}.")
+        if not (kind := _SETTINGS.get(name)):
+            raise PlayGraphError(f"There is no resource {name!r}. Use {', '.join(_SETTINGS)}.")
         known = [field.removesuffix("_") for field in kind.model_fields]
         for field, value in values.items():
             if field not in known:

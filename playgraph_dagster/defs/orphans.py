@@ -22,11 +22,15 @@ _GIVEN_UP = (
 
 
 @contextmanager
-def stopped_with_its_run(context: dg.InitResourceContext) -> Iterator[None]:
-    ended, run, instance = threading.Event(), context.run, context.instance
+def stopped_with_its_run() -> Iterator[None]:
+    """Outside an op it does nothing."""
+    ended = threading.Event()
     # A signal reaches only the main thread, which is where a launched run executes.
-    if run and instance and threading.current_thread() is threading.main_thread():
-        threading.Thread(target=_watch, args=(instance, run.run_id, ended), daemon=True).start()
+    if threading.current_thread() is threading.main_thread():
+        with suppress(dg.DagsterInvariantViolationError):
+            context = dg.OpExecutionContext.get()
+            watched = (context.instance, context.run_id, ended)
+            threading.Thread(target=_watch, args=watched, daemon=True).start()
     try:
         yield
     finally:

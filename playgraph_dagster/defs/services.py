@@ -1,43 +1,49 @@
-"""`playgraph`, the one resource of our ops and sensors.
-
-It has no Dagster config, so no secret is ever stored with a run or shown in the UI.
-"""
+"""`playgraph`: all the resources together, for an op whose work spans them or needs the journal."""
 
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import dagster as dg
 
 from playgraph_dagster.corrections import safekeeping
 from playgraph_dagster.corrections.journal import Journal
-from playgraph_dagster.defs.backfill.resource import open_warehouse
-from playgraph_dagster.defs.orphans import stopped_with_its_run
+from playgraph_dagster.defs.backfill.snowflake import open_warehouse
 from playgraph_dagster.defs.placement import Placement
+from playgraph_dagster.defs.resources import RESOURCES
+from playgraph_dagster.graph.client import Graph
 from playgraph_dagster.operations.connections import Connections, Settings
 from playgraph_dagster.settings import QueueSettings
 from playgraph_dagster.sources.sqs import Queues
-from playgraph_dagster.storage.staging import Staging, StagingSettings
-
-# A sensor gets a new resource on every tick, but keeps its connections to AWS this way.
-shared_queues = lru_cache(maxsize=2)(Queues.from_settings)
-shared_staging = lru_cache(maxsize=1)(Staging)
+from playgraph_dagster.storage.staging import Staging
 
 
 class RunConnections(Connections):
-    def __init__(self, place: Placement) -> None:
+    def __init__(self, place: Placement, resources: Any) -> None:
         super().__init__(open_warehouse)
-        self.place = place
+        self.place, self._resources = place, resources
+        # Kafka has no resource, so a host's settings for it come straight from the placement.
+        self.overrides = dict(place.overrides)
+        for key in RESOURCES:
+            self.overrides |= getattr(resources, key).overrides
 
     def settings(self, kind: type[Settings]) -> Settings:
-        return kind.load(self.place.overrides)
-
-    def queues(self, kind: type[QueueSettings] = QueueSettings) -> Queues:
-        return shared_queues(self.settings(kind))
+        return kind.load(self.overrides)
 
     @cached_property
+    def _graph(self) -> Graph:
+        graph: Graph = self._resources.playgraph_neo4j.untried_client
+        return graph
+
+    def queues(self, kind: type[QueueSettings] = QueueSettings) -> Queues:
+        key = "playgraph_queues" if kind is QueueSettings else "playgraph_purchase_queues"
+        queues: Queues = getattr(self._resources, key).client
+        return queues
+
+    @property
     def staging(self) -> Staging:
-        return shared_staging(self.settings(StagingSettings).location)
+        staging: Staging = self._resources.playgraph_staging.client
+        return staging
 
     @cached_property
     def journal(self) -> Journal:
@@ -53,9 +59,12 @@ else:
 
 
 def definitions(place: Placement) -> dg.Definitions:
-    @dg.resource(description="PlayGraph's graph, queues, staging folder and warehouse.")
+    @dg.resource(
+        required_resource_keys=set(RESOURCES), description="PlayGraph's other resources together."
+    )
     def playgraph(context: dg.InitResourceContext) -> Iterator[RunConnections]:
-        with stopped_with_its_run(context), RunConnections(place) as connections:
+        with RunConnections(place, context.resources) as connections:
             yield connections
 
-    return dg.Definitions(resources={"playgraph": playgraph})
+    each = {key: kind.with_settings(place.overrides) for key, kind in RESOURCES.items()}
+    return dg.Definitions(resources={"playgraph": playgraph, **each})

@@ -15,7 +15,7 @@ import pytest
 from more_itertools import chunked
 
 from playgraph_dagster.clock import utc_now
-from playgraph_dagster.defs.resources import SqsResource
+from playgraph_dagster.defs.resources import QueuesResource
 from playgraph_dagster.errors import OutageError
 from playgraph_dagster.play import writer
 from playgraph_dagster.play.upkeep.sweep import sweep
@@ -77,7 +77,7 @@ def test_a_run_queued_past_the_visibility_timeout_has_stale_handles(queues, inst
 
 
 def test_a_delete_that_answers_200_with_failures(instance, recover, monkeypatch):
-    client = SqsResource().client.main.client
+    client = QueuesResource().client.main.client
     delete = client.delete_message_batch
 
     def refuse_the_first_entry(QueueUrl, Entries):  # noqa: N803

@@ -10,7 +10,11 @@ from playgraph_dagster.defs.backfill import metadata
 from playgraph_dagster.defs.failures import explained
 from playgraph_dagster.defs.jobs import LANE_TAG, asset_job
 from playgraph_dagster.defs.placement import Placement
-from playgraph_dagster.defs.services import Services
+from playgraph_dagster.defs.resources import (
+    Neo4jResource,
+    StagingResource,
+    WarehouseResource,
+)
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.graph import schema
 from playgraph_dagster.play.feeds.backfill.loading import Backfill
@@ -110,13 +114,17 @@ def _backfill(place: Placement, first_day: date) -> dg.AssetsDefinition:
     )
     @explained
     def load_history(
-        context: dg.AssetExecutionContext, config: BackfillConfig, playgraph: Services
+        context: dg.AssetExecutionContext,
+        config: BackfillConfig,
+        playgraph_neo4j: Neo4jResource,
+        playgraph_staging: StagingResource,
+        playgraph_snowflake: WarehouseResource,
     ) -> Iterator[dg.MaterializeResult[None] | dg.AssetObservation]:
         if not (context.has_partition_key or context.has_partition_key_range):
             raise PlayGraphError("No day was chosen. Pick one or more partitions, then launch.")
         settings, parsing = BackfillSettings.load(), ParsingSettings.load()
         cap = config.rows_per_second or settings.rows_per_second
-        with playgraph.warehouse() as source:
+        with playgraph_snowflake.connect() as source:
             kinds = [kind for kind in TableKind if keys[kind] in context.selected_asset_keys]
             backfills = {
                 keys[kind]: Backfill(source, find_events(source, kind, settings), parsing, cap)
@@ -130,11 +138,13 @@ def _backfill(place: Placement, first_day: date) -> dg.AssetsDefinition:
                         shown = metadata.of_preview(backfill.table, report)
                         yield dg.AssetObservation(key, "Dry run", metadata=shown, partition=day)
                 return
-            schema.ensure(playgraph.graph)
+            schema.ensure(playgraph_neo4j.client)
             for key, backfill in backfills.items():
                 for day in context.partition_keys:
                     report = backfill.load_day(
-                        date.fromisoformat(day), playgraph.graph, playgraph.staging.store
+                        date.fromisoformat(day),
+                        playgraph_neo4j.client,
+                        playgraph_staging.client.store,
                     )
                     context.log.info(metadata.summary(backfill.table, report))
                     context.add_asset_metadata(metadata.of_load(backfill.table, report), key, day)

@@ -6,8 +6,10 @@ from playgraph_dagster.clock import to_ms, utc_now
 from playgraph_dagster.corrections.restore import gap
 from playgraph_dagster.defs.backfill.assets import DAYS_PER_RUN
 from playgraph_dagster.defs.placement import Placement
+from playgraph_dagster.defs.resources import (
+    Neo4jResource,
+)
 from playgraph_dagster.defs.sensor_runs import runs_at_work, sensor
-from playgraph_dagster.defs.services import Services
 from playgraph_dagster.play.feeds.backfill.settings import BackfillSettings
 from playgraph_dagster.sources.warehouse_settings import SnowflakeSettings
 
@@ -15,9 +17,9 @@ JOB = "play_backfill"
 
 
 def _tick(
-    context: dg.SensorEvaluationContext, playgraph: Services
+    context: dg.SensorEvaluationContext, playgraph_neo4j: Neo4jResource
 ) -> dg.RunRequest | dg.SkipReason:
-    if not (found := gap.remaining(playgraph.graph, BackfillSettings.load().first_day)):
+    if not (found := gap.remaining(playgraph_neo4j.client, BackfillSettings.load().first_day)):
         return dg.SkipReason("No restore has left days to be loaded.")
     now, first = utc_now(), found.days[0]
     if first >= now.date():

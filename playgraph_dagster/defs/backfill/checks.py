@@ -16,7 +16,10 @@ from playgraph_dagster.defs.failures import explained
 from playgraph_dagster.defs.jobs import asset_job
 from playgraph_dagster.defs.placement import Placement
 from playgraph_dagster.defs.reports import advice_of, check_result, check_specs
-from playgraph_dagster.defs.services import Services
+from playgraph_dagster.defs.resources import (
+    Neo4jResource,
+    WarehouseResource,
+)
 from playgraph_dagster.defs.upkeep import plain_schedule, upkeep_tags
 from playgraph_dagster.play.feeds.backfill import checks, lifetime_points
 from playgraph_dagster.play.feeds.backfill.settings import BackfillSettings
@@ -25,9 +28,13 @@ from playgraph_dagster.sources.warehouse_settings import SnowflakeSettings
 
 
 @explained
-def lifetime_points_agree(playgraph: Services) -> dg.AssetCheckResult:
-    with playgraph.warehouse() as source:
-        return check_result(lifetime_points.check(playgraph.graph, source, BackfillSettings.load()))
+def lifetime_points_agree(
+    playgraph_neo4j: Neo4jResource, playgraph_snowflake: WarehouseResource
+) -> dg.AssetCheckResult:
+    with playgraph_snowflake.connect() as source:
+        return check_result(
+            lifetime_points.check(playgraph_neo4j.client, source, BackfillSettings.load())
+        )
 
 
 def definitions(place: Placement) -> dg.Definitions:
@@ -56,9 +63,9 @@ def _of_loads(place: Placement, kind: TableKind) -> dg.AssetChecksDefinition:
     @_checking(kind, "loads", place.key(ASSETS[kind]), checks.OF_LOADS)
     @explained
     def check_loads(
-        context: dg.AssetCheckExecutionContext, playgraph: Services
+        context: dg.AssetCheckExecutionContext, playgraph_neo4j: Neo4jResource
     ) -> Iterator[dg.AssetCheckResult]:
-        yield from _selected(context, checks.check_loads(playgraph.graph, kind))
+        yield from _selected(context, checks.check_loads(playgraph_neo4j.client, kind))
 
     return check_loads
 
@@ -67,11 +74,13 @@ def _of_table(place: Placement, kind: TableKind) -> dg.AssetChecksDefinition:
     @_checking(kind, "table", place.key(TABLES[kind]), checks.OF_TABLES)
     @explained
     def check_table(
-        context: dg.AssetCheckExecutionContext, playgraph: Services
+        context: dg.AssetCheckExecutionContext,
+        playgraph_neo4j: Neo4jResource,
+        playgraph_snowflake: WarehouseResource,
     ) -> Iterator[dg.AssetCheckResult]:
-        with playgraph.warehouse() as source:
+        with playgraph_snowflake.connect() as source:
             found = checks.check_table(
-                playgraph.graph, source, kind, BackfillSettings.load(), utc_now()
+                playgraph_neo4j.client, source, kind, BackfillSettings.load(), utc_now()
             )
         yield from _selected(context, found)
 

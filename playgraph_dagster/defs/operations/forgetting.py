@@ -4,18 +4,20 @@ An id can stand anywhere in a form, a log or an error, so nothing is searched. T
 keep their figures, which are what plots, partitions and checks show.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import cache, partial
+from itertools import starmap
 
 import dagster as dg
 
 from playgraph_dagster.defs import dagster_internals
 from playgraph_dagster.defs.operations import pruning
+from playgraph_dagster.defs.resources import RESOURCES
 from playgraph_dagster.operations.settings import HousekeepingSettings
 
 _DONE_UNTIL = "playgraph/runs_forgotten_until"
-_RESOURCE = "playgraph"
+_BUNDLE = "playgraph"
 _PAGE = 500
 # Some databases round a run's time to the second.
 _OVERLAP = timedelta(seconds=1)
@@ -29,13 +31,16 @@ _OUR_OWN_TEXT = ("snapshot", "cure", "again")
 
 
 def forget_old_runs(
-    instance: dg.DagsterInstance, settings: HousekeepingSettings, now: datetime
+    instance: dg.DagsterInstance,
+    ours: dg.Definitions,
+    settings: HousekeepingSettings,
+    now: datetime,
 ) -> int:
     """Each run is looked at once, when it is as old as a failed run may get."""
     hours = max(settings.keep_runs_hours, settings.keep_failed_runs_days * 24)
     until, done = now - timedelta(hours=hours), dagster_internals.recall(instance, _DONE_UNTIL)
     after = datetime.fromisoformat(done) - _OVERLAP if done else None
-    runs = list(_ours(instance, after, until))
+    runs = list(_ours(instance, ours, after, until))
     for run in runs:
         if _has_form(run):
             pruning.delete_runs(instance, [run.run_id])
@@ -47,17 +52,25 @@ def forget_old_runs(
 
 
 def _ours(
-    instance: dg.DagsterInstance, after: datetime | None, until: datetime
+    instance: dg.DagsterInstance, ours: dg.Definitions, after: datetime | None, until: datetime
 ) -> Iterator[dg.DagsterRun]:
     """By their ops, because a correction or a run from the asset graph has no tag of ours."""
-    resources = cache(partial(dagster_internals.resources_of_ops, instance))
+    names = {op.name for job in ours.resolve_all_job_defs() for op in job.graph.iterate_op_defs()}
+
+    def is_ours(name: str, resources: Sequence[str]) -> bool:
+        # A user's op may take a resource of ours, and a host's may have one of our names.
+        return _BUNDLE in resources or (
+            name in names and not RESOURCES.keys().isdisjoint(resources)
+        )
+
+    ops_of = cache(partial(dagster_internals.resources_of_ops, instance))
     ended = dg.RunsFilter(statuses=pruning.FINISHED, updated_after=after, updated_before=until)
     cursor = None
     while page := instance.get_runs(ended, cursor, _PAGE):
         cursor = page[-1].run_id
         for run in page:
-            ops = resources(run.job_snapshot_id) if run.job_snapshot_id else []
-            if ops and all(_RESOURCE in keys for keys in ops):
+            ops = ops_of(run.job_snapshot_id) if run.job_snapshot_id else {}
+            if ops and all(starmap(is_ours, ops.items())):
                 yield run
 
 

@@ -6,11 +6,15 @@ import dagster as dg
 
 from playgraph_dagster.clock import utc_now
 from playgraph_dagster.defs import batches, dagster_internals
+from playgraph_dagster.defs.assembly import assemble
 from playgraph_dagster.defs.failures import explained
 from playgraph_dagster.defs.jobs import op_job
 from playgraph_dagster.defs.operations import forgetting, pruning
 from playgraph_dagster.defs.placement import Placement
 from playgraph_dagster.defs.reports import counted
+from playgraph_dagster.defs.resources import (
+    StagingResource,
+)
 from playgraph_dagster.defs.services import Services
 from playgraph_dagster.defs.upkeep import upkeep_schedule, upkeep_tags
 from playgraph_dagster.graph import erasures
@@ -32,9 +36,10 @@ _QUEUES: dict[str, type[QueueSettings]] = {
 def prune_runs(context: dg.OpExecutionContext, playgraph: Services) -> dg.Output[None]:
     """Remove the frequent jobs' old runs with all they left, and all but the figures of others."""
     instance, settings, now = context.instance, HousekeepingSettings.load(), utc_now()
+    ours = assemble(playgraph.place)
     try:
         counts = {"runs": pruning.prune_runs(instance, settings, now)}
-        counts["runs_forgotten"] = forgetting.forget_old_runs(instance, settings, now)
+        counts["runs_forgotten"] = forgetting.forget_old_runs(instance, ours, settings, now)
     except NotImplementedError:
         return counted("This Dagster instance does not let a run delete other runs.")
     if playgraph.place.is_guest:  # The files of a deleted run may well be the host's.
@@ -46,10 +51,10 @@ def prune_runs(context: dg.OpExecutionContext, playgraph: Services) -> dg.Output
 
 @dg.op
 @explained
-def prune_staged_batches(playgraph: Services) -> dg.Output[None]:
+def prune_staged_batches(playgraph_staging: StagingResource) -> dg.Output[None]:
     """Remove the batches that failed runs left behind."""
     return counted(
-        "No batch was left behind.", batches=playgraph.staging.prune(_BATCH_ABANDONED_AFTER)
+        "No batch was left behind.", batches=playgraph_staging.client.prune(_BATCH_ABANDONED_AFTER)
     )
 
 

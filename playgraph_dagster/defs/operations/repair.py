@@ -11,7 +11,9 @@ from playgraph_dagster.defs.failures import explained
 from playgraph_dagster.defs.jobs import op_job
 from playgraph_dagster.defs.placement import Placement
 from playgraph_dagster.defs.reports import note, tables
-from playgraph_dagster.defs.services import Services
+from playgraph_dagster.defs.resources import (
+    Neo4jResource,
+)
 from playgraph_dagster.defs.upkeep import upkeep_tags
 from playgraph_dagster.operations import repair
 from playgraph_dagster.purchases.settings import PurchaseSettings
@@ -27,10 +29,14 @@ class RepairForm(dg.Config):
 
 @dg.op
 @explained
-def repair_graph(config: RepairForm, playgraph: Services) -> dg.Output[None]:
+def repair_graph(config: RepairForm, playgraph_neo4j: Neo4jResource) -> dg.Output[None]:
     """Recompute every derived value from the stored events. No event is removed."""
     result = repair.repair(
-        playgraph.graph, PurchaseSettings.load(), config.users, config.dry_run, config.accept_loss
+        playgraph_neo4j.client,
+        PurchaseSettings.load(),
+        config.users,
+        config.dry_run,
+        config.accept_loss,
     )
     metadata: dict[str, Any] = {"purchases_skipped": result.skipped} if result.skipped else {}
     for subject, repairs in result.subjects.items():

@@ -10,16 +10,18 @@ from playgraph_dagster.defs.failures import explained
 from playgraph_dagster.defs.jobs import op_job
 from playgraph_dagster.defs.placement import Placement
 from playgraph_dagster.defs.reports import counted, table
-from playgraph_dagster.defs.services import Services
+from playgraph_dagster.defs.resources import (
+    Neo4jResource,
+)
 from playgraph_dagster.defs.upkeep import upkeep_schedule, upkeep_tags
 from playgraph_dagster.play.upkeep import scores, sweep
 
 
 @dg.op
 @explained
-def sweep_offers(playgraph: Services) -> dg.Output[None]:
+def sweep_offers(playgraph_neo4j: Neo4jResource) -> dg.Output[None]:
     """Expire the offers that have lapsed, and heal edges that a crash left stale."""
-    swept = sweep.sweep(playgraph.graph, utc_now())
+    swept = sweep.sweep(playgraph_neo4j.client, utc_now())
     return _report(
         swept.damaged,
         "No offer had lapsed, and no edge was stale.",
@@ -30,9 +32,9 @@ def sweep_offers(playgraph: Services) -> dg.Output[None]:
 
 @dg.op
 @explained
-def refresh_scores(playgraph: Services) -> dg.Output[None]:
+def refresh_scores(playgraph_neo4j: Neo4jResource) -> dg.Output[None]:
     """Recompute the stored `play_engagement`, which ages. A large graph takes several runs."""
-    result = scores.refresh_scores(playgraph.graph)
+    result = scores.refresh_scores(playgraph_neo4j.client)
     return _report(result.damaged, "The graph has no edges to refresh.", refreshed=result.refreshed)
 
 

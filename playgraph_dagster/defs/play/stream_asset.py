@@ -13,6 +13,11 @@ from playgraph_dagster.defs.failures import explained
 from playgraph_dagster.defs.jobs import LANE_TAG, asset_job
 from playgraph_dagster.defs.placement import Placement
 from playgraph_dagster.defs.reports import check_result, check_specs, note, stream_metadata
+from playgraph_dagster.defs.resources import (
+    Neo4jResource,
+    QueuesResource,
+    StagingResource,
+)
 from playgraph_dagster.defs.services import Services
 from playgraph_dagster.graph import schema
 from playgraph_dagster.ingestion import staged_batches
@@ -53,10 +58,10 @@ def receive_batch(queues: Queues, settings: StreamSettings) -> list[Message]:
     )
 
 
-def _hidden(playgraph: Services, batch: Batch) -> AbstractContextManager[None]:
+def _hidden(queues: Queues, batch: Batch) -> AbstractContextManager[None]:
     """For each op by itself, since under a host's executor the ops may share no process."""
     seconds = StreamSettings.load().visibility_seconds
-    return kept_hidden(playgraph.queues().main, batch.messages, seconds)
+    return kept_hidden(queues.main, batch.messages, seconds)
 
 
 def play_metadata(report: Report) -> dict[str, int | dg.TableMetadataValue]:
@@ -66,30 +71,39 @@ def play_metadata(report: Report) -> dict[str, int | dg.TableMetadataValue]:
 
 @dg.op(ins={"play_queue": dg.In(dg.Nothing)}, out=batch_out(Batch))
 @explained
-def parse_play_messages(config: StagedBatch, playgraph: Services) -> Batch:
+def parse_play_messages(
+    config: StagedBatch,
+    playgraph_neo4j: Neo4jResource,
+    playgraph_queues: QueuesResource,
+    playgraph_staging: StagingResource,
+) -> Batch:
     """Sort the messages into events, messages to ignore, and dead letters."""
     parsing = ParsingSettings.load()
     if config.pointer:
-        return stream.parse(staged_batches.load(playgraph.staging, config.pointer), parsing)
-    playgraph.graph.verify_connection()  # First, so that an outage uses up no receives.
-    return stream.parse(receive_batch(playgraph.queues(), StreamSettings.load()), parsing)
+        return stream.parse(staged_batches.load(playgraph_staging.client, config.pointer), parsing)
+    playgraph_neo4j.client.verify_connection()  # First, so that an outage uses up no receives.
+    return stream.parse(receive_batch(playgraph_queues.client, StreamSettings.load()), parsing)
 
 
 @dg.op(out=batch_out(Batch))
 @explained
-def phase_1_append(playgraph: Services, batch: Batch) -> Batch:
+def phase_1_append(
+    playgraph_neo4j: Neo4jResource, playgraph_queues: QueuesResource, batch: Batch
+) -> Batch:
     """Add the events that the graph has not seen."""
-    with _hidden(playgraph, batch):
-        schema.ensure(playgraph.graph)
-        return stream.append(playgraph.graph, batch)
+    with _hidden(playgraph_queues.client, batch):
+        schema.ensure(playgraph_neo4j.client)
+        return stream.append(playgraph_neo4j.client, batch)
 
 
 @dg.op(out=batch_out(Batch))
 @explained
-def phase_2_recompute(playgraph: Services, batch: Batch) -> Batch:
+def phase_2_recompute(
+    playgraph_neo4j: Neo4jResource, playgraph_queues: QueuesResource, batch: Batch
+) -> Batch:
     """Recompute the intervals, scores and status of the edges that changed."""
-    with _hidden(playgraph, batch):
-        return stream.recompute(playgraph.graph, batch)
+    with _hidden(playgraph_queues.client, batch):
+        return stream.recompute(playgraph_neo4j.client, batch)
 
 
 @dg.op(out=batch_out(Batch))
@@ -97,18 +111,19 @@ def phase_2_recompute(playgraph: Services, batch: Batch) -> Batch:
 def delete_from_queue(
     context: dg.OpExecutionContext,
     config: StagedBatch,
-    playgraph: Services,
+    playgraph_queues: QueuesResource,
+    playgraph_staging: StagingResource,
     batch: Batch,
 ) -> Iterator[dg.Output[Batch]]:
     """Send the dead letters, then delete the messages. Until here, a failure loses nothing."""
-    report = stream.acknowledge(playgraph.queues(), batch)
+    report = stream.acknowledge(playgraph_queues.client, batch)
     context.log.info(report.summary())
     idle = "" if batch.messages else "Nothing was waiting in the queue."
     yield dg.Output(batch, metadata={**play_metadata(report), **note(idle)})
     if report.failure:
         raise report.failure
     if config.pointer:
-        playgraph.staging.discard(config.pointer)
+        playgraph_staging.client.discard(config.pointer)
 
 
 @dg.op(out={name: dg.Out(dg.Nothing) for name in BATCH_CHECKS})

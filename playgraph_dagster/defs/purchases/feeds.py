@@ -9,13 +9,12 @@ from pydantic import Field
 from playgraph_dagster.defs.jobs import LANE_TAG
 from playgraph_dagster.defs.reports import note, stream_metadata, tables
 from playgraph_dagster.defs.sensor_runs import sensor
-from playgraph_dagster.defs.services import Services
 from playgraph_dagster.graph import schema
 from playgraph_dagster.graph.client import Graph
 from playgraph_dagster.graph.rules import PURCHASES
 from playgraph_dagster.ingestion.report import Report
 from playgraph_dagster.purchases import ownership
-from playgraph_dagster.purchases.feeds.settings import PurchaseQueueSettings, ServiceSettings
+from playgraph_dagster.purchases.feeds.settings import ServiceSettings
 from playgraph_dagster.purchases.settings import PurchaseSettings
 
 PURCHASE_TAGS = {LANE_TAG: "purchases"}
@@ -29,15 +28,11 @@ class GapConfig(dg.Config):
     )
 
 
-def handed_over(playgraph: Services) -> Graph:
+def handed_over(graph: Graph) -> Graph:
     """The graph, once it is safe for scheduled work to write purchases to it."""
     ownership.require_handed_over(PurchaseSettings.load())
-    schema.ensure(playgraph.graph, PURCHASES)
-    return playgraph.graph
-
-
-def count_dead_letters(playgraph: Services) -> int:
-    return playgraph.queues(PurchaseQueueSettings).dead_letters.depth().total
+    schema.ensure(graph, PURCHASES)
+    return graph
 
 
 def not_handed_over() -> str:

@@ -14,7 +14,6 @@ from playgraph_dagster.defs.purchases.feeds import (
     PURCHASE_TAGS,
     GapConfig,
     batch_metadata,
-    count_dead_letters,
     feed_sensor,
     handed_over,
 )
@@ -57,7 +56,7 @@ def purchase_full_load(
     """
     from playgraph_dagster.purchases.feeds import full_load
 
-    client, services = handed_over(playgraph), ServiceSettings.load()
+    client, services = handed_over(playgraph.graph), ServiceSettings.load()
     queues = playgraph.queues(PurchaseQueueSettings)
     findings = BatchFindings(client, _ASSET)
     if config.gap_is_filled:
@@ -88,7 +87,11 @@ def purchase_full_load(
     if report.answered or not report.failure:
         yield dg.MaterializeResult(metadata=metadata)
     findings.remember("full loads", report, utc_now())
-    yield check_result(findings.understood(report, lambda: count_dead_letters(playgraph)))
+    yield check_result(
+        findings.understood(
+            report, lambda: playgraph.queues(PurchaseQueueSettings).dead_letters.depth().total
+        )
+    )
     if report.failure:
         raise dg.Failure(str(report.failure), metadata)
     if config.pointer:

@@ -18,11 +18,14 @@ from playgraph_dagster.defs.purchases.feeds import (
     PURCHASE_TAGS,
     GapConfig,
     batch_metadata,
-    count_dead_letters,
     feed_sensor,
     handed_over,
 )
 from playgraph_dagster.defs.reports import check_result, check_specs
+from playgraph_dagster.defs.resources import (
+    Neo4jResource,
+    PurchaseQueuesResource,
+)
 from playgraph_dagster.defs.sensor_runs import require_graph, runs_at_work
 from playgraph_dagster.defs.services import Services
 from playgraph_dagster.errors import PlayGraphError
@@ -57,7 +60,7 @@ def read_from_kafka(config: FeedConfig, playgraph: Services) -> Any:
     if config.feed not in list(Feed):
         raise PlayGraphError(f"`feed` must be {' or '.join(Feed)}.")
     client, feed, settings = (
-        handed_over(playgraph),
+        handed_over(playgraph.graph),
         Feed(config.feed),
         playgraph.settings(KafkaSettings),
     )
@@ -70,20 +73,20 @@ def read_from_kafka(config: FeedConfig, playgraph: Services) -> Any:
 
 @dg.op(out=batch_out())
 @explained
-def enrich_line_items(playgraph: Services, batch: Any) -> Any:
+def enrich_line_items(playgraph_neo4j: Neo4jResource, batch: Any) -> Any:
     """Ask the product and retailer services. One that is down leaves fallbacks to repair."""
     from playgraph_dagster.purchases.feeds import stream
 
-    return stream.enrich(playgraph.graph, batch, ServiceSettings.load())
+    return stream.enrich(playgraph_neo4j.client, batch, ServiceSettings.load())
 
 
 @dg.op(out=batch_out())
 @explained
-def phase_1_append_purchases(playgraph: Services, batch: Any) -> Any:
+def phase_1_append_purchases(playgraph_neo4j: Neo4jResource, batch: Any) -> Any:
     """Add the purchases and visits that the graph has not seen."""
     from playgraph_dagster.purchases.feeds import stream
 
-    return stream.append(playgraph.graph, batch)
+    return stream.append(playgraph_neo4j.client, batch)
 
 
 @dg.op(out=batch_out())
@@ -98,11 +101,11 @@ def drain_the_backlog(playgraph: Services, batch: Any) -> Any:
 
 @dg.op(out=batch_out())
 @explained
-def phase_2_recount_shoppers(playgraph: Services, batch: Any) -> Any:
+def phase_2_recount_shoppers(playgraph_neo4j: Neo4jResource, batch: Any) -> Any:
     """Recount the categories and communities of the users who changed."""
     from playgraph_dagster.purchases.feeds import stream
 
-    return stream.recompute(playgraph.graph, batch)
+    return stream.recompute(playgraph_neo4j.client, batch)
 
 
 @dg.op(out=batch_out())
@@ -149,18 +152,24 @@ def _no_brokers(feed: Feed, settings: KafkaSettings) -> str:
 
 @dg.op(out=dg.Out(dg.Nothing))
 @explained
-def check_for_a_gap(playgraph: Services, batch: Any) -> dg.AssetCheckResult:
+def check_for_a_gap(playgraph_neo4j: Neo4jResource, batch: Any) -> dg.AssetCheckResult:
     """Fail if records expired unread, or their topic was replaced. A full load fills the gap."""
-    findings = BatchFindings(playgraph.graph, _ASSET)
+    findings = BatchFindings(playgraph_neo4j.client, _ASSET)
     return check_result(findings.nothing_expired(batch.reading.expired_unread))
 
 
 @dg.op(out=dg.Out(dg.Nothing))
 @explained
-def check_the_counts(playgraph: Services, batch: Any) -> dg.AssetCheckResult:
+def check_the_counts(
+    playgraph_neo4j: Neo4jResource, playgraph_purchase_queues: PurchaseQueuesResource, batch: Any
+) -> dg.AssetCheckResult:
     """Fail if a batch looked as if its schema were wrong."""
-    findings = BatchFindings(playgraph.graph, _ASSET)
-    return check_result(findings.understood(batch, lambda: count_dead_letters(playgraph)))
+    findings = BatchFindings(playgraph_neo4j.client, _ASSET)
+    return check_result(
+        findings.understood(
+            batch, lambda: playgraph_purchase_queues.client.dead_letters.depth().total
+        )
+    )
 
 
 def _stream(place: Placement) -> dg.AssetsDefinition:
@@ -215,7 +224,7 @@ def _tick(
             raise outage
         return dg.SkipReason("No topic has records that are not being read already.")
     require_graph(context.instance, _JOB, playgraph.graph)
-    count_dead_letters(playgraph)  # Without it, a run could not finish.
+    playgraph.queues(PurchaseQueueSettings).dead_letters.depth()  # A run needs it to finish.
     return requests
 
 

@@ -11,7 +11,9 @@ from playgraph_dagster.defs.jobs import op_job
 from playgraph_dagster.defs.placement import Placement
 from playgraph_dagster.defs.purchases.feeds import handed_over, not_handed_over
 from playgraph_dagster.defs.reports import counted, note, table
-from playgraph_dagster.defs.services import Services
+from playgraph_dagster.defs.resources import (
+    Neo4jResource,
+)
 from playgraph_dagster.defs.upkeep import upkeep_schedule, upkeep_tags
 from playgraph_dagster.purchases import writer
 from playgraph_dagster.purchases.feeds.settings import ServiceSettings
@@ -23,19 +25,19 @@ _TAGS = upkeep_tags(timedelta(hours=6))
 
 @dg.op
 @explained
-def refresh_repurchase_scores(playgraph: Services) -> dg.Output[None]:
+def refresh_repurchase_scores(playgraph_neo4j: Neo4jResource) -> dg.Output[None]:
     """Refresh `repurchase_likelihood`, which ages. A large graph takes many runs."""
-    refreshed = scores.refresh_scores(handed_over(playgraph), utc_now())
+    refreshed = scores.refresh_scores(handed_over(playgraph_neo4j.client), utc_now())
     return counted("No stored score needed a change.", refreshed=refreshed)
 
 
 @dg.op
 @explained
-def heal_purchases(playgraph: Services) -> dg.Output[None]:
+def heal_purchases(playgraph_neo4j: Neo4jResource) -> dg.Output[None]:
     """Recount the users and products that a writer marked and did not get to."""
-    size = size_of(handed_over(playgraph))
+    size = size_of(handed_over(playgraph_neo4j.client))
     found = {name: size[name] for name in ("stale_users", "stale_products")}
-    if damaged := writer.recompute(playgraph.graph, utc_now()):
+    if damaged := writer.recompute(playgraph_neo4j.client, utc_now()):
         rows = [{"user_id": user.item, "problem": user.reason} for user in damaged]
         raise dg.Failure(
             f"Users with damaged edges were left as they are: {len(rows):,}. All others are done. "
@@ -48,14 +50,14 @@ def heal_purchases(playgraph: Services) -> dg.Output[None]:
 
 @dg.op
 @explained
-def repair_fallbacks(playgraph: Services) -> dg.Output[None]:
+def repair_fallbacks(playgraph_neo4j: Neo4jResource) -> dg.Output[None]:
     """Ask the services again, and let the counts follow a product's real category."""
     from playgraph_dagster.purchases.feeds.enrichment import Enricher
 
     if reason := _nobody_to_ask():
         raise dg.Failure(reason)
     services = ServiceSettings.load()
-    enricher = Enricher(handed_over(playgraph), services, utc_now())
+    enricher = Enricher(handed_over(playgraph_neo4j.client), services, utc_now())
     repaired = enricher.repair()
     if enricher.problems:
         raise dg.Failure(" ".join(enricher.problems.values()), repaired, allow_retries=False)

@@ -13,6 +13,9 @@ from playgraph_dagster.defs.failures import explained
 from playgraph_dagster.defs.placement import Placement
 from playgraph_dagster.defs.records.report_link import report_metadata
 from playgraph_dagster.defs.reports import check_result, check_specs, note, tables
+from playgraph_dagster.defs.resources import (
+    Neo4jResource,
+)
 from playgraph_dagster.defs.services import Services
 from playgraph_dagster.graph.client import Graph
 from playgraph_dagster.purchases.settings import PurchaseSettings
@@ -87,7 +90,7 @@ def _step_asset(place: Placement, step: Step) -> dg.AssetsDefinition:
     )
     @explained
     def stage(
-        context: dg.AssetExecutionContext, playgraph: Services
+        context: dg.AssetExecutionContext, playgraph_neo4j: Neo4jResource
     ) -> Iterator[dg.AssetCheckResult | dg.MaterializeResult[None]]:
         from playgraph_dagster.records.build import require_passed
 
@@ -103,7 +106,7 @@ def _step_asset(place: Placement, step: Step) -> dg.AssetsDefinition:
             counts = {"files": staged.files, "bytes": staged.size}
             shown: dict[str, Any] = {"snapshot": build.snapshot.id, **counts, **plots}
             if step.name == "affinity":
-                shown |= _affinity_metadata(build, playgraph.graph)
+                shown |= _affinity_metadata(build, playgraph_neo4j.client)
             if step.name == "report":
                 outputs = open_records(RecordsSettings.load().location())
                 page = build.bundle(step.name).first_file()

@@ -1,6 +1,6 @@
 import pytest
 
-from playgraph_dagster.defs.backfill.resource import WarehouseResource
+from playgraph_dagster.defs.resources import WarehouseResource
 from tests.support.warehouse import new_tables
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from playgraph_dagster.clock import utc_now
 from playgraph_dagster.definitions import build_definitions
-from playgraph_dagster.defs.backfill.resource import WarehouseResource
+from playgraph_dagster.defs.resources import WarehouseResource
 from playgraph_dagster.play import writer
 from playgraph_dagster.play.feeds.backfill import checks, lifetime_points
 from playgraph_dagster.play.feeds.backfill.settings import BackfillSettings

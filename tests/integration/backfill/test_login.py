@@ -15,7 +15,7 @@ import pytest
 from cryptography.hazmat.primitives import serialization as formats
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-from playgraph_dagster.defs.backfill.resource import WarehouseResource
+from playgraph_dagster.defs.resources import WarehouseResource
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.sources.warehouse import Selection
 from playgraph_dagster.sources.warehouse_settings import SnowflakeSettings

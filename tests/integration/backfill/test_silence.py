@@ -6,7 +6,8 @@ import pytest
 from snowflake.connector.cursor import SnowflakeCursor
 from snowflake.connector.errors import ProgrammingError
 
-from playgraph_dagster.defs.backfill.resource import WarehouseResource, open_warehouse
+from playgraph_dagster.defs.backfill.snowflake import open_warehouse
+from playgraph_dagster.defs.resources import WarehouseResource
 from playgraph_dagster.errors import OutageError, PlayGraphError
 from playgraph_dagster.operations.connections import Connections
 from playgraph_dagster.operations.probes.warehouse import PROBES

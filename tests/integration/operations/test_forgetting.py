@@ -9,9 +9,10 @@ from dagster._core.storage.compute_log_manager import ComputeIOType
 from playgraph_dagster.clock import utc_now
 from playgraph_dagster.definitions import defs
 from playgraph_dagster.defs import dagster_internals
-from playgraph_dagster.defs.guest import playgraph_definitions
+from playgraph_dagster.defs.guest import Neo4jResource, playgraph_definitions
 from playgraph_dagster.defs.operations import forgetting
 from playgraph_dagster.defs.reports import tables
+from playgraph_dagster.defs.resources import RESOURCES
 from playgraph_dagster.operations.settings import HousekeepingSettings
 from tests.support.corrected import erase
 
@@ -36,13 +37,13 @@ def history(context):
 
 
 @dg.asset(partitions_def=DAYS)
-def hosts(context):
+def hosts(context, playgraph_neo4j: Neo4jResource):
     context.log.info(USER)
 
 
 def forget(instance, days):
     now = utc_now() + timedelta(days=days)
-    return forgetting.forget_old_runs(instance, HousekeepingSettings(), now)
+    return forgetting.forget_old_runs(instance, defs, HousekeepingSettings(), now)
 
 
 def holders(home):
@@ -123,7 +124,14 @@ def test_of_the_runs_from_a_hosts_asset_graph_only_those_that_are_all_ours_are_t
     assert [USER in repr(instance.all_logs(run_id)) for run_id in runs] == [False, True, True]
 
 
-def test_every_op_needs_the_resource_by_which_our_runs_are_known():
-    ops = [op for job in defs.resolve_all_job_defs() for op in job.graph.iterate_op_defs()]
+def test_a_run_of_ours_that_takes_only_the_graph_is_forgotten_too(graph, instance):
+    defs.resolve_job_def("play_sweep_job").execute_in_process(instance=instance)
 
-    assert [op.name for op in ops if "playgraph" not in op.required_resource_keys] == []
+    assert forget(instance, 8) == 1
+
+
+def test_every_op_takes_a_resource_by_which_our_runs_are_known():
+    ops = [op for job in defs.resolve_all_job_defs() for op in job.graph.iterate_op_defs()]
+    known_by = {"playgraph", *RESOURCES}
+
+    assert [op.name for op in ops if known_by.isdisjoint(op.required_resource_keys)] == []

@@ -2,10 +2,8 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any, cast
-
-import dagster as dg
 
 from playgraph_dagster.errors import OutageError
 from playgraph_dagster.sources.warehouse import Warehouse, watch_snowflake
@@ -14,13 +12,6 @@ from playgraph_dagster.sources.warehouse_settings import SnowflakeSettings
 if TYPE_CHECKING:
     from dagster_snowflake import SnowflakeResource
     from snowflake.connector import SnowflakeConnection
-
-
-class WarehouseResource(dg.ConfigurableResource[Warehouse]):
-    """The Snowflake account in PLAYGRAPH_SNOWFLAKE_*."""
-
-    def connect(self) -> AbstractContextManager[Warehouse]:
-        return open_warehouse(SnowflakeSettings.load())
 
 
 @contextmanager
