@@ -16,7 +16,7 @@ from playgraph_dagster.graph.client import Graph
 from playgraph_dagster.ingestion import staged_batches
 from playgraph_dagster.local.dagster_processes import prepare_dagster_home
 from playgraph_dagster.local.stack import throwaway_stack
-from playgraph_dagster.play.size import size_of
+from playgraph_dagster.play.pages import size_of
 from playgraph_dagster.settings import Neo4jSettings, QueueSettings
 from playgraph_dagster.sources import sns
 from playgraph_dagster.sources.messages import Message

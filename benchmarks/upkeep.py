@@ -21,7 +21,7 @@ from playgraph_dagster.play import pages, writer
 from playgraph_dagster.play.checks.batch import check_batch
 from playgraph_dagster.play.checks.whole_graph import check_graph
 from playgraph_dagster.play.events import PlayEvent
-from playgraph_dagster.play.size import size_of
+from playgraph_dagster.play.pages import size_of
 from playgraph_dagster.play.upkeep import reset, sweep
 from playgraph_dagster.play.upkeep.scores import BUDGET, Refreshed, refresh_scores
 from playgraph_dagster.settings import Neo4jSettings

@@ -27,7 +27,7 @@ from playgraph_dagster.corrections.set_aside import OwnerReader
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.ingestion import dead_letters, discarding
 from playgraph_dagster.ingestion.dead_letter_format import DeadLetter
-from playgraph_dagster.ingestion.owners import OWNERLESS_KEPT_FOR
+from playgraph_dagster.ingestion.report import OWNERLESS_KEPT_FOR
 from playgraph_dagster.purchases.feeds.settings import KafkaSettings
 from playgraph_dagster.settings import Neo4jSettings
 from playgraph_dagster.storage.store import Store

@@ -13,7 +13,7 @@ from typing import IO, Any, NamedTuple
 from playgraph_dagster.ingestion import discarding, rejects
 from playgraph_dagster.ingestion.dead_letter_format import DeadLetter
 from playgraph_dagster.ingestion.names import FieldMatcher
-from playgraph_dagster.ingestion.owners import owner_of
+from playgraph_dagster.ingestion.report import owner_of
 from playgraph_dagster.play.feeds.backfill.settings import BackfillSettings
 from playgraph_dagster.play.feeds.backfill.tables import TableKind
 from playgraph_dagster.play.models import ALIASES, FIELDS

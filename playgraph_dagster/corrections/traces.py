@@ -18,7 +18,7 @@ from playgraph_dagster.graph.client import Graph, Row
 from playgraph_dagster.graph.pages import row_pages
 from playgraph_dagster.ingestion import dead_letters, staged_batches
 from playgraph_dagster.ingestion.dead_letter_format import DeadLetter
-from playgraph_dagster.ingestion.owners import OWNERLESS_KEPT_FOR
+from playgraph_dagster.ingestion.report import OWNERLESS_KEPT_FOR
 from playgraph_dagster.ingestion.splitting import BATCH_SIZE
 from playgraph_dagster.purchases.feeds import load_requests
 from playgraph_dagster.sources.sqs import Queue

@@ -19,11 +19,11 @@ from playgraph_dagster.defs.resources import (
     Neo4jResource,
 )
 from playgraph_dagster.defs.upkeep import upkeep_schedule, upkeep_tags
-from playgraph_dagster.play import size as play_size
+from playgraph_dagster.play import pages as play_pages
 from playgraph_dagster.play.checks import whole_graph as play
 from playgraph_dagster.play.checks.rules import CHECKS as PLAY_CHECKS
 from playgraph_dagster.purchases import ownership
-from playgraph_dagster.purchases import size as purchase_size
+from playgraph_dagster.purchases import pages as purchase_pages
 from playgraph_dagster.purchases.checks import whole_graph as purchases
 from playgraph_dagster.purchases.checks.rules import CHECKS as PURCHASE_CHECKS
 from playgraph_dagster.purchases.settings import PurchaseSettings
@@ -46,7 +46,7 @@ def play_graph(config: ChecksConfig, playgraph_neo4j: Neo4jResource) -> Results:
     """
     reading = ScheduledPass("play_graph", _HOURS_PER_LAP, config.full)
     checks = play.check_graph(playgraph_neo4j.client, reading=reading)
-    yield from _results(asdict(play_size.size_of(playgraph_neo4j.client)), checks, reading)
+    yield from _results(asdict(play_pages.size_of(playgraph_neo4j.client)), checks, reading)
 
 
 @explained
@@ -63,7 +63,7 @@ def purchase_graph(config: ChecksConfig, playgraph_neo4j: Neo4jResource) -> Resu
     checks = purchases.check_graph(
         playgraph_neo4j.client, settings, utc_now(), reading if is_logged else None
     )
-    yield from _results(purchase_size.size_of(playgraph_neo4j.client), checks, reading)
+    yield from _results(purchase_pages.size_of(playgraph_neo4j.client), checks, reading)
 
 
 def _results(size: Mapping[str, int], checks: list[Check], reading: ScheduledPass) -> Results:

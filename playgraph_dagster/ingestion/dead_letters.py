@@ -9,6 +9,7 @@ from playgraph_dagster.errors import OutageError, PlayGraphError
 from playgraph_dagster.ingestion import dead_letter_format
 from playgraph_dagster.ingestion.dead_letter_format import DeadLetter
 from playgraph_dagster.sources.messages import Message, Refusal
+from playgraph_dagster.sources.records import Rejection
 from playgraph_dagster.sources.sqs import Queue, Queues
 
 # Paging hides what it has seen, and SQS hides about 120,000 messages at most.
@@ -59,6 +60,35 @@ def send(
             if failed := dead_letter_queue.send([message]) or dead_letter_queue.send([note]):
                 refusals.append(Refusal(message, failed[0].reason))
     return refusals
+
+
+def acknowledge(
+    queues: Queues,
+    messages: Sequence[Message],
+    rejections: Sequence[Rejection],
+    owners: Mapping[str, str] | None = None,
+) -> list[Refusal]:
+    """Delete each message, a rejected one only once its dead letter is sent.
+
+    Returns the deletes that SQS refused. Those messages come back, and change nothing then.
+    """
+    reasons = {rejection.origin: rejection.reason for rejection in rejections}
+    # The good ones go first, so that trouble with the dead letters does not bring them back.
+    not_deleted = queues.main.delete([m for m in messages if m.id not in reasons])
+    if not reasons:
+        return not_deleted
+
+    rejected = [message for message in messages if message.id in reasons]
+    letters = {message.id: (message, reasons[message.id]) for message in rejected}
+    unsent = send(queues.dead_letters, list(letters.values()), owners)
+    unsent_ids = {refusal.message.id for refusal in unsent}
+    not_deleted += queues.main.delete([m for m in rejected if m.id not in unsent_ids])
+    if unsent:
+        raise OutageError(
+            f"{len(unsent)} dead letters could not be sent, so their messages stay in the queue. "
+            f"The rest of the batch is done. SQS said: {unsent[0].reason}"
+        )
+    return not_deleted
 
 
 def peek(dead_letter_queue: Queue, limit: int = MOST_AT_ONCE) -> Listing:

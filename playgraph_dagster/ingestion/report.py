@@ -4,17 +4,21 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 from typing import Any, Generic
 
 from typing_extensions import TypeVar
 
 from playgraph_dagster.errors import PlayGraphError
+from playgraph_dagster.graph.erasures import digest_of
+from playgraph_dagster.ingestion.fields import FieldError, parse_incoming_id
 from playgraph_dagster.ingestion.names import tally
 from playgraph_dagster.ingestion.outcomes import EXAMPLES_KEPT, Outcomes
-from playgraph_dagster.ingestion.owners import owner_of
 from playgraph_dagster.sources.records import Rejection
 
 LAG_PERCENTILES = (50, 95, 99)
+OWNERLESS_KEPT_FOR = timedelta(days=30)
+"""A rejected record without a readable user id may be an erased user's, so it cannot stay."""
 
 Event = TypeVar("Event", default=Any)
 
@@ -102,3 +106,14 @@ class Report(Generic[Event]):
 def percentile(ascending: Sequence[int], percent: int) -> int:
     """By nearest rank, so the result is a value that occurred."""
     return ascending[math.ceil(len(ascending) * percent / 100) - 1]
+
+
+def owner_of(user_field: object) -> str | None:
+    """The SHA-256 of a rejected record's user id, by which an erasure finds the record.
+
+    None for an invalid id, such as `123.0`, which would match no erasure.
+    """
+    try:
+        return digest_of(parse_incoming_id(user_field))
+    except FieldError:
+        return None

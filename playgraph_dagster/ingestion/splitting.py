@@ -1,8 +1,12 @@
-"""Keeps a bad record from taking its neighbours with it."""
+"""Splits work into batches: to keep to a rate, and to part a bad record from its neighbours."""
 
-from collections.abc import Callable, Iterator, Sequence
+import math
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
+
+from more_itertools import chunked
 
 from playgraph_dagster.graph.client import DataError, Graph, Transaction
 
@@ -35,3 +39,14 @@ def write_isolating(
             middle = len(items) // 2
             yield from write_isolating(graph, items[:middle], work)
             yield from write_isolating(graph, items[middle:], work)
+
+
+def paced(items: Iterable[Item], per_second: float | None) -> Iterator[list[Item]]:
+    """Groups that each take up their share of a second. Time lost is not made up in a burst."""
+    due = time.monotonic()
+    for group in chunked(items, min(BATCH_SIZE, math.ceil(per_second or BATCH_SIZE))):
+        time.sleep(max(0, due - time.monotonic()))
+        due = time.monotonic() + (len(group) / per_second if per_second else 0)
+        yield group
+    # So that the next call keeps to the rate too. Below one a second, that is not worth a wait.
+    time.sleep(min(1, max(0, due - time.monotonic())))

@@ -13,8 +13,8 @@ from playgraph_dagster.play.feeds.backfill import checks, ledger, lifetime_point
 from playgraph_dagster.play.feeds.backfill.settings import BackfillSettings
 from playgraph_dagster.play.feeds.backfill.tables import TableKind
 from playgraph_dagster.purchases.checks import whole_graph as purchases
+from playgraph_dagster.purchases.pages import size_of
 from playgraph_dagster.purchases.settings import PurchaseSettings
-from playgraph_dagster.purchases.size import size_of
 from playgraph_dagster.storage.staging import StagingSettings
 
 

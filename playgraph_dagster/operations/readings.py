@@ -10,7 +10,7 @@ from playgraph_dagster.graph.client import Graph
 from playgraph_dagster.graph.reading import ReadOptions
 from playgraph_dagster.ingestion.report import percentile
 from playgraph_dagster.play import reads
-from playgraph_dagster.play.size import size_of
+from playgraph_dagster.play.pages import size_of
 from playgraph_dagster.sources import aws
 from playgraph_dagster.sources.sqs import Queue
 

@@ -10,8 +10,8 @@ from playgraph_dagster.graph.client import Graph
 from playgraph_dagster.graph.reading import ReadOptions, fetch
 from playgraph_dagster.play.upkeep import repair as play
 from playgraph_dagster.purchases import ownership
+from playgraph_dagster.purchases.pages import size_of
 from playgraph_dagster.purchases.settings import PurchaseSettings
-from playgraph_dagster.purchases.size import size_of
 from playgraph_dagster.purchases.upkeep import repair as purchases
 
 

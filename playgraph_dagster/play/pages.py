@@ -1,6 +1,7 @@
-"""The edges and archives of Play, in pages."""
+"""Counts the Play graph, and walks its edges and archives in pages."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from more_itertools import chunked
@@ -12,6 +13,19 @@ from playgraph_dagster.play.writer import Pair
 
 USERS_PER_PAGE = 1_000
 ARCHIVED_PER_PAGE = 20_000
+
+
+@dataclass(frozen=True)
+class Size:
+    users: int
+    """Every User, also those who only shop."""
+    games: int
+    edges: int
+    archived_milestones: int
+
+
+def size_of(graph: Graph) -> Size:
+    return Size(**graph.read("play/size")[0])
 
 
 class EdgeKey(NamedTuple):

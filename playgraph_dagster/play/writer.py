@@ -1,7 +1,7 @@
 """Writes Play events, from any source, in two phases. Call `schema.ensure` once beforehand."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from functools import partial
 from operator import attrgetter
@@ -60,6 +60,17 @@ def recompute(graph: Graph, edge_ids: Sequence[str], now: datetime) -> list[Culp
 def lock_ends_of(transaction: Transaction, edge_ids: Sequence[str]) -> None:
     """Call this before locking edges to change them, or it may deadlock with a writer."""
     transaction.run("play/lock_games_of", edge_ids=edge_ids)
+
+
+def lock_pairs(transaction: Transaction, pairs: Collection[Pair]) -> list[str]:
+    """Lock games, users and edges as a writer does, and return the edges' ids.
+
+    The user's lock also covers an edge that does not exist yet. A missing game is created, so roll
+    back or delete that game again.
+    """
+    game.open_games(transaction, {app_id: () for app_id, _ in pairs})
+    edge_ids: list[str] = transaction.value("play/lock_pairs", pairs=sorted(pairs))
+    return edge_ids
 
 
 def recompute_in(transaction: Transaction, edge_ids: Sequence[str], now: datetime) -> None:

@@ -9,7 +9,7 @@ from pydantic import BaseModel, PlainValidator, ValidationInfo
 
 from playgraph_dagster.ingestion import fields, times
 from playgraph_dagster.ingestion.names import FieldMatcher
-from playgraph_dagster.purchases.product_ids import to_uuid
+from playgraph_dagster.purchases.ids import to_uuid
 
 NOT_A_PRODUCT_ID = "is neither a UUID nor base64 of one"
 

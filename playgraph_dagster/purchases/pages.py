@@ -1,10 +1,14 @@
-"""The nodes of purchases, in pages."""
+"""Counts the purchase graph, and walks its nodes in pages."""
 
 from collections.abc import Iterator
 
 from playgraph_dagster.graph.client import Graph, Row
 from playgraph_dagster.graph.pages import id_pages, row_pages
 from playgraph_dagster.ingestion.splitting import BATCH_SIZE
+
+
+def size_of(graph: Graph) -> dict[str, int]:
+    return graph.read("purchases/size")[0]
 
 
 def ids(graph: Graph, kind: str, size: int = BATCH_SIZE) -> Iterator[list[str]]:

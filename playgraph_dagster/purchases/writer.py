@@ -158,7 +158,7 @@ def open_shoppers(
     if erased := erasures.find(transaction, user_ids):
         transaction.run("erasure/delete_users", user_ids=sorted(erased))
         user_ids = [user_id for user_id in user_ids if user_id not in erased]
-    if adopt_strangers(transaction, user_ids, now):  # It may have found their zips.
+    if adopt_users_of_other_service(transaction, user_ids, now):  # Adoption may add zips.
         users = transaction.value("purchases/open_users", user_ids=user_ids, now=now)
     return {
         user_id: Claim(REAL, at_ms, zip_code) if zip_code else fallback("")
@@ -191,18 +191,22 @@ def _newest_zips(stored: dict[str, Claim], items: Sequence[LineItem]) -> dict[st
 
 
 def _adopt_ahead(graph: Graph, user_ids: Sequence[str], now: datetime) -> bool:
-    """Adopts in small transactions those whom a batch would otherwise adopt in one large one."""
+    """Adopt users in small transactions, or the batch would adopt them all in a large one."""
     if not user_ids:
         return False
-    strangers = graph.read_with(lambda tx: tx.value("adoption/strangers", user_ids=user_ids))
-    return len(adopt(graph, strangers, now)) < len(strangers)
+    unadopted = graph.read_with(
+        lambda tx: tx.value("adoption/users_of_other_service", user_ids=user_ids)
+    )
+    return len(adopt(graph, unadopted, now)) < len(unadopted)
 
 
-def adopt_strangers(transaction: Transaction, user_ids: Sequence[str], now: datetime) -> bool:
-    """Returns whether there were any."""
-    if strangers := transaction.value("adoption/strangers", user_ids=user_ids):
-        adopt_in(transaction, strangers, now)
-    return bool(strangers)
+def adopt_users_of_other_service(
+    transaction: Transaction, user_ids: Sequence[str], now: datetime
+) -> bool:
+    """Convert those whose purchases another service wrote last. True if there were any."""
+    if unadopted := transaction.value("adoption/users_of_other_service", user_ids=user_ids):
+        adopt_in(transaction, unadopted, now)
+    return bool(unadopted)
 
 
 def _marked_users(graph: Graph, skipped: Sequence[str]) -> list[str]:
@@ -220,5 +224,5 @@ def _left_behind(graph: Graph, now: datetime) -> list[str]:
 
 def _recount_in(transaction: Transaction, user_ids: Sequence[str], now: datetime) -> None:
     lock_shoppers(transaction, user_ids)
-    adopt_strangers(transaction, user_ids, now)
+    adopt_users_of_other_service(transaction, user_ids, now)
     recount(transaction, user_ids)

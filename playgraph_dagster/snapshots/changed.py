@@ -14,8 +14,8 @@ from playgraph_dagster.graph.changes import Changed
 from playgraph_dagster.graph.client import Graph
 from playgraph_dagster.graph.pages import id_pages
 from playgraph_dagster.ingestion.splitting import BATCH_SIZE
-from playgraph_dagster.play import size as play_size
-from playgraph_dagster.purchases import size as purchase_size
+from playgraph_dagster.play import pages as play_pages
+from playgraph_dagster.purchases import pages as purchase_pages
 from playgraph_dagster.snapshots import tables
 from playgraph_dagster.snapshots.database import Database
 from playgraph_dagster.snapshots.reading import play, purchases
@@ -65,8 +65,8 @@ class ChangedRows:
 
     def add_rolling_share(self, until: dict[str, str]) -> dict[str, str]:
         """Goes on after the ids in `until`, and returns those that it reached."""
-        users = play_size.size_of(self._graph).users
-        products = purchase_size.size_of(self._graph)["products"]
+        users = play_pages.size_of(self._graph).users
+        products = purchase_pages.size_of(self._graph)["products"]
         return {
             "users": self._roll(
                 "play/pages/users",

@@ -8,7 +8,7 @@ import duckdb
 import pyarrow as pa
 from pyarrow.dataset import dataset
 
-from playgraph_dagster.purchases.product_ids import to_uuid
+from playgraph_dagster.purchases.ids import to_uuid
 from playgraph_dagster.snapshots.database import Database
 from playgraph_dagster.snapshots.marker import DamagedSnapshotError, Part, Snapshot, TableParts
 from playgraph_dagster.snapshots.parts import ROW

@@ -7,7 +7,7 @@ from dataclasses import replace
 from uuid import UUID
 
 from playgraph_dagster.clock import from_ms
-from playgraph_dagster.purchases.product_ids import to_uuid
+from playgraph_dagster.purchases.ids import to_uuid
 from tests.support.play_model import query
 
 _WRITE = """

@@ -10,8 +10,8 @@ import playgraph_dagster
 PACKAGE = Path(playgraph_dagster.__file__).parent
 SOURCES = {path.relative_to(PACKAGE).as_posix(): path.read_text() for path in PACKAGE.rglob("*.py")}
 SKELETON = [
-    *("events.py", "models.py", "parsing.py", "settings.py", "files.py", "writer.py", "locks.py"),
-    *("pages.py", "size.py", "storing/edge.py", "feeds/stream.py", "feeds/settings.py"),
+    *("events.py", "models.py", "parsing.py", "settings.py", "files.py", "writer.py"),
+    *("pages.py", "storing/edge.py", "feeds/stream.py", "feeds/settings.py"),
     *("checks/rules.py", "checks/batch.py", "checks/whole_graph.py", "upkeep/scores.py"),
 ]
 

@@ -18,7 +18,7 @@ from playgraph_dagster.graph import losses, schema
 from playgraph_dagster.graph.client import Graph, Row
 from playgraph_dagster.graph.rules import PLAY, PURCHASES
 from playgraph_dagster.ingestion.outcomes import Outcomes
-from playgraph_dagster.play.size import size_of
+from playgraph_dagster.play.pages import size_of
 from playgraph_dagster.purchases import ownership
 from playgraph_dagster.purchases import writer as purchase_writer
 from playgraph_dagster.purchases.feeds import load_requests

@@ -17,7 +17,7 @@ from playgraph_dagster.defs.resources import (
 from playgraph_dagster.defs.upkeep import upkeep_schedule, upkeep_tags
 from playgraph_dagster.purchases import writer
 from playgraph_dagster.purchases.feeds.settings import ServiceSettings
-from playgraph_dagster.purchases.size import size_of
+from playgraph_dagster.purchases.pages import size_of
 from playgraph_dagster.purchases.upkeep import scores
 
 _TAGS = upkeep_tags(timedelta(hours=6))

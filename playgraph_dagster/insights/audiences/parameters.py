@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.ingestion.fields import FieldError, parse_text, parse_whole_number
 from playgraph_dagster.insights.audiences.definitions import Audience, AudienceParameter
-from playgraph_dagster.purchases.ids import category_id
-from playgraph_dagster.purchases.product_ids import to_uuid
+from playgraph_dagster.purchases.ids import category_id, to_uuid
 from playgraph_dagster.snapshots.database import Database
 
 # A time that is further back than this many days is out of DuckDB's range.

@@ -7,7 +7,7 @@ from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.graph.client import Graph
 from playgraph_dagster.graph.reading import ReadOptions
 from playgraph_dagster.ingestion import dead_letters
-from playgraph_dagster.ingestion.pacing import paced
+from playgraph_dagster.ingestion.splitting import paced
 from playgraph_dagster.local import dagster_processes, traffic
 from playgraph_dagster.local.demo import totals
 from playgraph_dagster.local.doors import OpenRuns, Runs, Screen

@@ -23,10 +23,9 @@ from playgraph_dagster.play.checks.rules import (
     WELL_FORMED,
     offender,
 )
-from playgraph_dagster.play.locks import lock_pairs
 from playgraph_dagster.play.storing import annotations
 from playgraph_dagster.play.storing.annotations import Annotations
-from playgraph_dagster.play.writer import Pair
+from playgraph_dagster.play.writer import Pair, lock_pairs
 
 Item = TypeVar("Item")
 

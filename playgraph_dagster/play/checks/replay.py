@@ -12,9 +12,8 @@ from playgraph_dagster.play.checks.edge import read_edges
 from playgraph_dagster.play.checks.edges import sample
 from playgraph_dagster.play.checks.rules import CHECKS, IDEMPOTENCY, offender
 from playgraph_dagster.play.events import Correction, PlayEvent
-from playgraph_dagster.play.locks import lock_pairs
 from playgraph_dagster.play.storing.game import open_games
-from playgraph_dagster.play.writer import Pair
+from playgraph_dagster.play.writer import Pair, lock_pairs
 
 # A replay holds its users' locks, and so holds up the stream, until it is rolled back.
 SAMPLED_EVENTS = 50

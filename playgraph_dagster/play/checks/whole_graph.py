@@ -28,9 +28,8 @@ from playgraph_dagster.play.checks.rules import (
     WELL_FORMED,
     offender,
 )
-from playgraph_dagster.play.locks import lock_pairs
-from playgraph_dagster.play.size import size_of
-from playgraph_dagster.play.writer import Pair
+from playgraph_dagster.play.pages import size_of
+from playgraph_dagster.play.writer import Pair, lock_pairs
 
 MOST_STRAYS = 10_000
 _PAGE = 500

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from playgraph_dagster.clock import utc_now
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.graph.client import Graph
-from playgraph_dagster.ingestion import acknowledging
+from playgraph_dagster.ingestion import dead_letters
 from playgraph_dagster.ingestion.batch import Batch
 from playgraph_dagster.play import parsing, writer
 from playgraph_dagster.play.events import PlayEvent
@@ -38,7 +38,7 @@ def acknowledge(queues: Queues, batch: Batch[PlayEvent]) -> Batch[PlayEvent]:
     """Dead-letter the bad messages and delete all. Only for a batch that is through both phases."""
     try:
         batch.not_deleted = len(
-            acknowledging.acknowledge(queues, batch.messages, batch.rejections, batch.owners())
+            dead_letters.acknowledge(queues, batch.messages, batch.rejections, batch.owners())
         )
     except PlayGraphError as error:  # Some are deleted, so this is the only report they get.
         batch.failure = error

@@ -26,11 +26,10 @@ from playgraph_dagster.play.checks.edges import inspect
 from playgraph_dagster.play.checks.rules import CHECKS, LOAD_AGAIN
 from playgraph_dagster.play.checks.whole_graph import blame_orphans, blame_strays
 from playgraph_dagster.play.events import INSTALL_ID, PlayEvent
-from playgraph_dagster.play.locks import lock_pairs
 from playgraph_dagster.play.storing import annotations, gaps
 from playgraph_dagster.play.storing.annotations import Annotations, merge_annotated
 from playgraph_dagster.play.storing.edge import EdgeChange, StoredPlays, merge
-from playgraph_dagster.play.writer import Pair
+from playgraph_dagster.play.writer import Pair, lock_pairs
 
 BY_HAND = (
     "These cannot be derived, because the events themselves are damaged. For each, either set the "

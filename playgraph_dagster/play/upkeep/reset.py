@@ -12,9 +12,8 @@ from playgraph_dagster.graph.client import Graph, Transaction
 from playgraph_dagster.ingestion.splitting import BATCH_SIZE
 from playgraph_dagster.play import pages
 from playgraph_dagster.play.events import Annotation
-from playgraph_dagster.play.locks import lock_pairs
-from playgraph_dagster.play.size import size_of
-from playgraph_dagster.play.writer import Pair
+from playgraph_dagster.play.pages import size_of
+from playgraph_dagster.play.writer import Pair, lock_pairs
 
 DELETED_AT_ONCE = 5_000
 

@@ -13,8 +13,8 @@ from playgraph_dagster.graph.rules import PURCHASES
 from playgraph_dagster.ingestion.splitting import BATCH_SIZE, Culprit
 from playgraph_dagster.purchases import pages, writer
 from playgraph_dagster.purchases.adoption import shoppers
+from playgraph_dagster.purchases.ids import to_uuid
 from playgraph_dagster.purchases.locks import write_locked
-from playgraph_dagster.purchases.product_ids import to_uuid
 
 
 @dataclass

@@ -9,7 +9,7 @@ from datetime import datetime
 from playgraph_dagster.graph.changes import Changed
 from playgraph_dagster.graph.client import Transaction
 from playgraph_dagster.purchases.adoption import merging
-from playgraph_dagster.purchases.product_ids import to_uuid
+from playgraph_dagster.purchases.ids import to_uuid
 from playgraph_dagster.purchases.storing import catalogue, purchased
 from playgraph_dagster.purchases.storing.claims import LEGACY_TWIN_MS
 from playgraph_dagster.purchases.storing.descriptions import Description
@@ -33,7 +33,8 @@ def adopt_users(transaction: Transaction, user_ids: Sequence[str], now: datetime
     foreign = [history for history in histories if history.changed]
     if foreign:
         purchased.store(transaction, foreign, now)
-        if transaction.value("adoption/strangers", user_ids=user_ids):  # Otherwise it was damage.
+        # Edges also need rewriting when they are damaged, which is no sign of another writer.
+        if transaction.value("adoption/users_of_other_service", user_ids=user_ids):
             transaction.run("adoption/note_other_writer")
         receipts: dict[tuple[str, str], int] = {}
         for history in foreign:

@@ -12,9 +12,9 @@ from playgraph_dagster.graph.client import Graph
 from playgraph_dagster.graph.rules import PURCHASES
 from playgraph_dagster.purchases import pages
 from playgraph_dagster.purchases.checks import nodes, rules
-from playgraph_dagster.purchases.product_ids import to_uuid
+from playgraph_dagster.purchases.ids import to_uuid
+from playgraph_dagster.purchases.pages import size_of
 from playgraph_dagster.purchases.settings import PurchaseSettings
-from playgraph_dagster.purchases.size import size_of
 
 _RECOUNT_GRACE = timedelta(minutes=15)
 _CHANGES = {"shoppers": (Changed.SHOPPERS, Changed.WHOLE_SHOPPERS), "products": (Changed.PRODUCTS,)}

@@ -15,7 +15,7 @@ from playgraph_dagster.graph.client import Graph, Row
 from playgraph_dagster.ingestion.fields import FieldError, is_null, parse_text
 from playgraph_dagster.purchases.events import LineItem, ProductDetails
 from playgraph_dagster.purchases.feeds.settings import ServiceKind, ServiceSettings
-from playgraph_dagster.purchases.product_ids import to_uuid
+from playgraph_dagster.purchases.ids import to_uuid
 from playgraph_dagster.purchases.upkeep import fallbacks
 from playgraph_dagster.sources.json_service import JsonService, RefusedError
 

@@ -11,15 +11,15 @@ from playgraph_dagster.clock import utc_now
 from playgraph_dagster.errors import OutageError, PlayGraphError
 from playgraph_dagster.graph import erasures
 from playgraph_dagster.graph.client import DataError, Graph, Row
-from playgraph_dagster.ingestion.acknowledging import acknowledge
 from playgraph_dagster.ingestion.batch import Batch
+from playgraph_dagster.ingestion.dead_letters import acknowledge
 from playgraph_dagster.ingestion.fields import (
     FieldError,
     is_absent,
     parse_incoming_id,
 )
-from playgraph_dagster.ingestion.pacing import paced
 from playgraph_dagster.ingestion.report import Report
+from playgraph_dagster.ingestion.splitting import paced
 from playgraph_dagster.purchases import writer
 from playgraph_dagster.purchases.events import LineItem
 from playgraph_dagster.purchases.feeds import load_requests, receipts

@@ -3,8 +3,7 @@
 from typing import NamedTuple, Self
 
 from playgraph_dagster.graph.client import Row
-from playgraph_dagster.purchases.ids import category_id
-from playgraph_dagster.purchases.product_ids import to_uuid
+from playgraph_dagster.purchases.ids import category_id, to_uuid
 from playgraph_dagster.purchases.storing.claims import (
     FALLBACK,
     FROM_RECEIPT,

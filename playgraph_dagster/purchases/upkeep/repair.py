@@ -91,7 +91,7 @@ def _rebuild_shopper(
     user_ids = [user_id]
     lock_shoppers(transaction, user_ids)
     transaction.note(Changed.WHOLE_SHOPPERS, user_ids)
-    writer.adopt_strangers(transaction, user_ids, now)
+    writer.adopt_users_of_other_service(transaction, user_ids, now)
     has_lost_edge = bool(transaction.value("purchases/repair/lost_edges", user_ids=user_ids))
     lost_products = _rebuild_edges(transaction, user_ids, now, accept_loss)
     has_lost_visits = _recount_visits(transaction, user_ids, now, accept_loss)

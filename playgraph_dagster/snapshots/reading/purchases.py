@@ -14,7 +14,7 @@ from playgraph_dagster.graph.pages import row_pages
 from playgraph_dagster.ingestion.splitting import BATCH_SIZE
 from playgraph_dagster.purchases import pages
 from playgraph_dagster.purchases.ids import category_id
-from playgraph_dagster.purchases.size import size_of
+from playgraph_dagster.purchases.pages import size_of
 from playgraph_dagster.purchases.storing.descriptions import UNCATEGORIZED
 from playgraph_dagster.snapshots import tables
 from playgraph_dagster.snapshots.reading.play import Page, UnbalancedPairError, read_until_balanced

@@ -7,7 +7,7 @@ import pytest
 
 from playgraph_dagster.graph.client import Graph
 from playgraph_dagster.play import writer as play
-from playgraph_dagster.play.size import size_of
+from playgraph_dagster.play.pages import size_of
 from playgraph_dagster.play.upkeep import reset
 from playgraph_dagster.purchases import writer as purchases
 from playgraph_dagster.purchases.storing.shared import SharedClaims

@@ -7,7 +7,7 @@ from playgraph_dagster.graph.client import Graph
 from playgraph_dagster.graph.reading import ReadOptions
 from playgraph_dagster.insights import reads
 from playgraph_dagster.play import writer
-from playgraph_dagster.purchases.product_ids import to_uuid
+from playgraph_dagster.purchases.ids import to_uuid
 from tests.support.bought import product_id, purchases, write_as_another_service
 from tests.support.old_purchases import stored_forms
 from tests.support.played import NOW, milestones

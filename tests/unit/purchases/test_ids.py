@@ -5,8 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from playgraph_dagster.purchases.ids import category_id
-from playgraph_dagster.purchases.product_ids import to_uuid
+from playgraph_dagster.purchases.ids import category_id, to_uuid
 from tests.support.old_purchases import stored_forms
 
 PRODUCT = "fbff8400-e29b-41d4-a716-4466554400ff"

@@ -8,8 +8,8 @@ from datetime import date
 from playgraph_dagster.clock import utc_now
 from playgraph_dagster.graph.client import Graph
 from playgraph_dagster.ingestion.fields import is_absent
-from playgraph_dagster.ingestion.pacing import paced
 from playgraph_dagster.ingestion.report import Report
+from playgraph_dagster.ingestion.splitting import paced
 from playgraph_dagster.play import writer
 from playgraph_dagster.play.events import PlayEvent
 from playgraph_dagster.play.feeds.backfill import ledger

@@ -16,7 +16,7 @@ from playgraph_dagster.play.checks.rules import (
     WELL_FORMED,
 )
 from playgraph_dagster.play.checks.whole_graph import check_graph
-from playgraph_dagster.play.locks import lock_pairs
+from playgraph_dagster.play.writer import lock_pairs
 from tests.support.play_histories import everything, install, milestones, offenders, on_edge
 from tests.support.play_model import query
 from tests.support.played import NOW, day

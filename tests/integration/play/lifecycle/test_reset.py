@@ -6,7 +6,7 @@ import pytest
 from playgraph_dagster.errors import OutageError
 from playgraph_dagster.play import writer
 from playgraph_dagster.play.checks.whole_graph import check_graph
-from playgraph_dagster.play.size import Size, size_of
+from playgraph_dagster.play.pages import Size, size_of
 from playgraph_dagster.play.upkeep import reset
 from playgraph_dagster.play.upkeep.sweep import sweep
 from tests.support import play_histories
