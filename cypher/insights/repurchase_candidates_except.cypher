@@ -2,7 +2,8 @@
 // lookback, and in no excluded category. By the likelihood at $now, with the user's most
 // engaging recent game.
 // Parameters: $sample, to rank only that many of the latest repeat purchases, or null for all;
-//   $excluded, categories' names in lower case, or their ids; $now; $lookback_days; $limit.
+//   $excluded, categories' names in lower case, or their ids, or null for the words for alcohol
+//   and tobacco, in the category or else in the product's name; $now; $lookback_days; $limit.
 // Result: user_id, timezone, product_id, name, brand, category, times, avg_interval_days, last,
 //   repurchase_likelihood, play_engagement, app_id, app_name, is_sample, timestamps.
 CYPHER 5
@@ -21,8 +22,30 @@ CALL (since, cutoff) {
   MATCH (u)-[r:PURCHASED]->(p)
   WHERE r.last >= start AND r.times >= 2
   WITH u, r, p, r.last AS last, r.avg_interval_days AS interval_days
-  WHERE interval_days > 0 AND NOT toLower(trim(p.category)) IN $excluded
-    AND NOT coalesce(p._category_id, '') IN $excluded
+  WHERE interval_days > 0 AND NOT CASE
+    WHEN $excluded IS NOT NULL
+    THEN toLower(trim(p.category)) IN $excluded OR coalesce(p._category_id, '') IN $excluded
+    ELSE toLower(coalesce(CASE
+      WHEN toLower(trim(coalesce(p.category, ''))) IN
+        ['', '-', 'n/a', 'na', 'none', 'null', 'unknown', 'unknown_category', 'other', 'others',
+         'uncategorized', 'uncategorised', 'unclassified', 'not categorized', 'misc', 'misc.',
+         'miscellaneous']
+      THEN p.name ELSE p.category END, '')) =~ ('(?s)(.*[^a-z])?('
+      + 'alcohol|alcoholic|abv|booze|liquor|liqueur|spirit|cocktail|aperitif|adult.?beverage|'
+      + 'malt.?beverage|beer|ale|lager|stout|porter|pilsner|ipa|cerveza|cider|mead|alcopop|'
+      + 'hard.?seltzer|spiked|hard.?lemonade|hard.?tea|hard.?iced.?tea|hard.?soda|hard.?kombucha|'
+      + 'hard.?root.?beer|bws|wine|vino|champagne|prosecco|cava|sherry|port|vermouth|sangria|'
+      + 'sake|soju|cabernet|chardonnay|merlot|moscato|pinot|riesling|sauvignon|shiraz|'
+      + 'zinfandel|malbec|whisky|whiskey|bourbon|scotch|vodka|gin|rum|tequila|mezcal|brandy|'
+      + 'cognac|schnapps|absinthe|tobacco|cigarette|cig|ecig|cigar|cigarillo|nicotine|snuff|'
+      + 'snus|smokeless|smoking|smokes|hookah|shisha|vape|vaping|e.?liquid|e.?juice|'
+      + 'rolling.?paper|ecigarette|vapor|vapour|vaporizer|otp|tobacconist|winery|brewery|'
+      + 'craft.?brew|margarita|fmb|red.?blend|rosé|off.?licence|hard.?beverage|seltzer.?hard|'
+      + 'adult.?bev|bev.?alc|beerwine|budweiser|bud.?light|coors|miller.?lite|michelob|heineken|'
+      + 'corona.?extra|modelo|stella.?artois|guinness|white.?claw|smirnoff|bacardi|jack.?daniel|'
+      + 'marlboro|newport|pall.?mall|skoal|zyn|juul|vuse'
+      + ')(e?s)?([^a-z].*)?')
+  END
   WITH u, r, p,
        CASE WHEN last >= $now THEN 1.0
          ELSE 1 / (1 + ($now.epochMillis - last.epochMillis) / 86400000.0 / (interval_days + 1))

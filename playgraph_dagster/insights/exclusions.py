@@ -1,6 +1,6 @@
 """The products that neither the read nor the audience of repurchase candidates may list.
 
-Our statements are told what it has decided. The one for other languages has a copy of the words.
+Our statements are told what it has decided. For other languages, the Cypher has the words too.
 """
 
 import re

@@ -187,9 +187,9 @@ KINDS = {kind.__name__: kind for kind in (commands, settings, dagster, cypher, p
 
 
 def promised(kind, recorded):
-    """The recording lists more than the user docs show."""
+    """The recording has more than the user docs show, and what CHANGELOG.md replaces."""
     unshown = {
-        "cypher": r"cypher/(?!play/reads/|insights/)",
+        "cypher": r"cypher/(?!play/reads/|insights/(?!repurchase_candidates\.))",
         "dagster": "resources",
         "programs": "python -m",
     }

@@ -26,15 +26,9 @@ def test_every_copy_of_the_base64_decoder_is_the_same():
     assert decoders == dict.fromkeys(decoders, decoders["insights/also_buy.cypher #1"])
 
 
-def test_the_two_statements_for_repurchase_candidates_differ_only_in_what_they_exclude():
-    released, ours = (
-        re.sub(r"//.*\n", "", (FOLDER / "insights" / f"{name}.cypher").read_text("utf-8"))
-        for name in ("repurchase_candidates", "repurchase_candidates_except")
-    )
-    excluding = re.compile(r"(?<=WHERE interval_days > 0 AND).*?(?=WITH)", re.DOTALL)
+def test_the_statement_for_repurchase_candidates_has_every_word_that_python_has():
+    rule = (FOLDER / "insights/repurchase_candidates_except.cypher").read_text().replace(".?", "_")
 
-    assert excluding.sub("", ours) == excluding.sub("", released)
-    rule = excluding.search(released)[0].replace(".?", "_")
     assert set(ALCOHOL_AND_TOBACCO) <= set(re.findall(r"\w+", rule))
     assert [name for name in NO_CATEGORY if f"'{name}'" not in rule] == []
 

@@ -125,11 +125,16 @@ def test_the_read_and_the_audience_leave_out_the_same_products(world, cli):
         assert (result.exit_code, result.stdout) == (2, "")
         assert "has 'Pantri', which" in result.stderr
         assert "are 'Pantry'" in result.stderr
-    released = world.read(
-        "insights/repurchase_candidates", sample=None, now=NOW, lookback_days=90, limit=99
+    in_cypher = world.read(
+        "insights/repurchase_candidates_except",
+        excluded=None,
+        sample=None,
+        now=NOW,
+        lookback_days=90,
+        limit=99,
     )
     assert {
-        (row["user_id"], row["product_id"]) for row in released if row["user_id"] != "buyer"
+        (row["user_id"], row["product_id"]) for row in in_cypher if row["user_id"] != "buyer"
     } == by_default
 
 
