@@ -22,7 +22,8 @@ from tests.faults.scenario import assert_nothing_lost, history, send
 from tests.support.play_model import query
 from tests.support.waiting import wait_for
 
-pytestmark = pytest.mark.faults
+# One case has no mark, so that `make test` kills a run too.
+slow = pytest.mark.faults
 
 VISIBILITY_SECONDS = 15
 RECEIVE_LIMIT = 4
@@ -74,7 +75,7 @@ def stack():
         yield stack
 
 
-@pytest.fixture(scope="module", params=["micro-batch", "continuous"])
+@pytest.fixture(scope="module", params=["micro-batch", pytest.param("continuous", marks=slow)])
 def pipeline(request, stack, tmp_path_factory):
     home, variables = tmp_path_factory.mktemp("home"), stack.environment()
     with isolated(variables), stack.graph() as graph:
@@ -105,13 +106,20 @@ def _queues_with_a_low_receive_limit(sqs):
     return Queues(Queue(main["QueueUrl"]), dead_letters)
 
 
-@pytest.mark.parametrize("boundary", ["staged", "after-phase-1", "after-phase-2", "mid-delete"])
+@pytest.mark.parametrize(
+    "boundary",
+    [
+        "after-phase-1",
+        *(pytest.param(at, marks=slow) for at in ("staged", "after-phase-2", "mid-delete")),
+    ],
+)
 def test_a_run_is_killed(pipeline, boundary):
     pipeline.crash_at(boundary)
 
     pipeline.assert_recovers()
 
 
+@slow
 def test_the_daemon_is_killed_with_all_its_runs(pipeline):
     pipeline.send()
     dead_runs = wait_for(pipeline.runs_at_work)
@@ -124,6 +132,7 @@ def test_the_daemon_is_killed_with_all_its_runs(pipeline):
     wait_for(lambda: not dead_runs & pipeline.runs_at_work(), 300)
 
 
+@slow
 def test_neo4j_is_killed_mid_transaction_and_stays_away_past_the_receive_limit(pipeline):
     neo4j = pipeline.stack["neo4j"]
     pipeline.crash_at("mid-transaction", victim=neo4j.pid)
@@ -136,6 +145,7 @@ def test_neo4j_is_killed_mid_transaction_and_stays_away_past_the_receive_limit(p
     pipeline.assert_recovers()
 
 
+@slow
 def test_the_queue_goes_away_before_the_delete(pipeline):
     queue = pipeline.stack["queue"]
     pipeline.send()
@@ -155,6 +165,7 @@ def test_the_queue_goes_away_before_the_delete(pipeline):
     pipeline.assert_recovers()
 
 
+@slow
 def test_stopping_the_sensor_stops_consumption(pipeline):
     instance = pipeline.instance
     pipeline.send()
@@ -174,6 +185,7 @@ def test_stopping_the_sensor_stops_consumption(pipeline):
     pipeline.assert_recovers()
 
 
+@slow
 @pytest.mark.parametrize("pipeline", ["continuous"], indirect=True)
 @pytest.mark.parametrize("ending", ["CANCELED", "FAILURE"])
 def test_a_run_whose_code_server_is_killed_stops_when_dagster_gives_it_up(pipeline, ending):

@@ -5,14 +5,18 @@ from pathlib import Path
 import pytest
 
 from tests.support.decoy import Decoy
+from tests.support.installing import built_wheel, installed
 from tests.support.programs import PLAYGRAPH, running_program
 from tests.support.waiting import wait_for
 
 
-def test_the_demo_gets_its_totals_right_and_touches_nothing_of_the_users(tmp_path):
-    with Decoy() as decoy:
+def test_the_wheels_demo_gets_its_totals_right_and_touches_nothing_of_the_users(
+    tmp_path, tmp_path_factory
+):
+    with installed(built_wheel, tmp_path_factory.mktemp("install")) as playgraph, Decoy() as decoy:
         decoy.write_env_file(tmp_path)
-        with running_program([*PLAYGRAPH, "demo"], tmp_path, **decoy.variables) as demo:
+        variables = decoy.variables | {"PYTHONPATH": ""}
+        with running_program([playgraph, "demo"], tmp_path, **variables) as demo:
             assert demo.wait_for_exit() == 0, demo.output
 
         assert decoy.connections() == 0

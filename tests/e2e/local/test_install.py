@@ -1,56 +1,23 @@
-"""The project as its users get it. A git install takes the last commit, not the working tree."""
+"""`dev` from a wheel and from a git URL. The test of `demo` installs the wheel too."""
 
 import re
-import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import httpx
 import pytest
 
-from tests.support.programs import CHECKOUT, running_program
+from tests.support.installing import built_wheel, git_url, installed
+from tests.support.programs import running_program
 from tests.support.waiting import wait_for
 
 pytestmark = [pytest.mark.install, pytest.mark.timeout(1800)]
 
-UV = shutil.which("uv", path=Path(sys.executable).parent) or "uv"
 ASSETS = "{ assetNodes { assetKey { path } assetMaterializations { runId } } }"
 
 
-def uv(*arguments):
-    subprocess.run([UV, "--quiet", *map(str, arguments)], check=True)
-
-
-def built_wheel(folder):
-    # uv builds the wheel from the source archive, which proves that one too.
-    uv("build", "--out-dir", folder, CHECKOUT)
-    return next(folder.glob("*.whl"))
-
-
-def git_url(folder):
-    subprocess.run(["git", "clone", "--quiet", CHECKOUT, folder], check=True)
-    return f"git+{folder.as_uri()}"
-
-
-@pytest.fixture(scope="module", params=[built_wheel, git_url])
+@pytest.fixture(params=[built_wheel, git_url])
 def playgraph(request, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("install")
-    source, environment = folder / "source", folder / "venv"
-    uv("venv", "--python", sys.executable, environment)
-    uv(
-        *("pip", "install", "--python", environment, "--compile-bytecode"),
-        *("--constraints", CHECKOUT / "constraints.txt", request.param(source)),
-    )
-    shutil.rmtree(source)
-    yield environment / "bin" / "playgraph"
-    shutil.rmtree(environment)
-
-
-def test_the_installed_demo_gets_its_totals_right(playgraph, tmp_path):
-    with running_program([playgraph, "demo"], tmp_path, PYTHONPATH="") as demo:
-        assert demo.wait_for_exit() == 0, demo.output
-    assert "All totals are right" in demo.output
+    with installed(request.param, tmp_path_factory.mktemp("install")) as command:
+        yield command
 
 
 def test_the_installed_dev_shows_a_run_in_the_ui(playgraph, tmp_path):
