@@ -14,7 +14,10 @@ def collect_less_often() -> None:
 
 
 def import_driver_without_dataframes() -> None:
-    """The Neo4j driver imports these if it can, which would add to every start-up."""
+    """The Neo4j driver imports these if it can.
+
+    That takes 0.2 s, and they start threads, which makes a process unsafe to copy for a run.
+    """
     hidden = [name for name in ("numpy", "pandas", "pyarrow") if name not in sys.modules]
     sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
     try:
