@@ -48,10 +48,6 @@ test-go: install ## Compare the rows of the Go reader in examples/ with Python's
 benchmark: install ## Measure the writer and the stream; about an hour on an idle machine
 	$(BIN)/python -m benchmarks.writer
 	$(BIN)/python -m benchmarks.parallel_writers
-	$(BIN)/python -m benchmarks.cold_start
-	$(BIN)/python -m benchmarks.cold_start --no-traffic
-	$(BIN)/python -m benchmarks.cold_start --ingest 1000000
-	$(BIN)/python -m benchmarks.cold_start --ingest 1000000 --under-dev
 	$(BIN)/python -m benchmarks.stream --rate 100
 	$(BIN)/python -m benchmarks.stream --rate 1000
 	$(BIN)/python -m benchmarks.stream --rate 1000 --mode continuous
