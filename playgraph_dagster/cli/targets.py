@@ -1,4 +1,4 @@
-"""What every command does first, and how one that writes says where. A new one needs no entry."""
+"""Wraps every command: refuses misspelt settings, and lets one that writes name its target."""
 
 import os
 from collections.abc import Callable
@@ -67,7 +67,7 @@ def _guarded(callback: Callable[..., Any], words: str) -> Callable[..., Any]:
 
     @wraps(callback)
     def run(**options: Any) -> Any:
-        # A build refuses the others once it has withdrawn the daily lists.
+        # A build checks the remaining variables itself, once it has withdrawn the daily lists.
         near_misses.refuse(os.environ, only_of_targets=words == "records build")
         locations = {f"--{key}": options[key] for key in ("out", "save") if options.get(key)}
         for flag, location in locations.items():

@@ -58,7 +58,7 @@ def apply(
             what += " The database takes the lost graph's place, without that one's data."
     if (lacking or accept_loss) and approve(what):
         schema.ensure(graph)
-        # An id made up here for a new database would keep the lost graph's snapshots out of it.
+        # With nothing to claim, a new database gets no id, so that a restore can still fill it.
         if journal.entries() or journal.listing().owner_id or identity.of(graph).id:
             safekeeping.claim(graph, journal)
         if accept_loss:

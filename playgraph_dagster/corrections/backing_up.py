@@ -25,7 +25,7 @@ def take_snapshot(
     settings: RecordsSettings,
     options: SnapshotOptions,
 ) -> tuple[Snapshot, Effort]:
-    """Damage to the journal does not stop it: the graph has those corrections, to be saved."""
+    """A damaged journal does not stop the snapshot, which then saves the graph's corrections."""
     taking.require_fit(graph, outputs, published_snapshot(outputs), at, options)
     safekeeping.require_own(graph, journal)
     if lacking := journal.unapplied(graph):

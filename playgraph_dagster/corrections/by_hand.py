@@ -1,4 +1,4 @@
-"""What reversals and completions by hand share: their moment, and their way into the graph."""
+"""Dates a reversal or completion by hand, journals it, and writes it to the graph."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -13,7 +13,7 @@ from playgraph_dagster.play.events import Annotation
 
 
 def moment_after(stored: Annotation, now: datetime) -> datetime:
-    """The person has seen the stored correction, so theirs is later, whatever the clocks say."""
+    """A new correction must outrank the stored one, even if this machine's clock is behind."""
     return from_ms(max(to_ms(now), (stored.made_ms or 0) + 1))
 
 

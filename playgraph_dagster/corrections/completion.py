@@ -25,7 +25,7 @@ class Completion:
     user_id: str
     app_id: str
     completed_at: datetime | None
-    """The one that stands: the earliest by event, or by hand."""
+    """The earlier of the completion by event and the one by hand."""
     changed: bool
 
     def remark(self, wanted: datetime | None) -> str:

@@ -58,9 +58,9 @@ def named(user_ids: Sequence[str], file: str | None) -> list[str]:
     if not (user_ids or file):
         raise PlayGraphError("Say whom to erase: a user's id, or a file of ids.")
     listed = read_user_ids_at(file) if file else []
-    if file and not 0 < len(listed) <= LONGEST_LIST:
+    if len(listed) > LONGEST_LIST:
         raise PlayGraphError(
-            f"{file} has {len(listed):,} ids, and must have from 1 to {LONGEST_LIST:,}."
+            f"{file} has {len(listed):,} ids, and may have {LONGEST_LIST:,}. Split it."
         )
     return sorted({*user_ids, *listed})
 
@@ -109,7 +109,7 @@ def erase(
 
 
 def record(graph: Graph, erased: Iterable[Sequence[object]]) -> None:
-    """From now on they get no new edge; `finish` removes the old. Each is a digest and epoch ms."""
+    """Mark users as erased, each by digest and epoch ms. `finish` then removes their data."""
     for some in chunked(erased, BATCH_SIZE):
         graph.write_with(partial(_record_in, erased=some))
 

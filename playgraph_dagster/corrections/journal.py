@@ -112,7 +112,7 @@ class Journal:
         return f"The journal in {self.store.address(FOLDER)}"
 
     def append(self, kind: str, lines: Iterable[BaseModel], now: datetime) -> JournalEntry:
-        """The same lines again are the same entry, so a repeated erasure finishes the first."""
+        """Lines that are already in the journal reuse their entry, so repeating a command is safe."""
         content = _joined(lines)
         new = JournalEntry(re.sub("[-:.]", "", iso(now)), kind, _checksum(content))
         entry = next((e for e in self.entries() if (e.kind, e.digest) == (kind, new.digest)), new)
@@ -120,7 +120,7 @@ class Journal:
         return entry
 
     def rewrite(self, entry: JournalEntry, lines: Iterable[BaseModel]) -> None:
-        """Where the checksum in its name no longer fits, its last line gives the new one."""
+        """Replace an entry's lines. If its name's checksum no longer fits, a last line has the new."""
         content = _joined(lines)
         self._write(
             entry, content + (b"" if _checksum(content) == entry.digest else _seal(content))
@@ -161,7 +161,7 @@ class Journal:
         return sorted(set(self.entries()) - applied_to(graph))
 
     def is_ahead(self, graph: Graph, kind: str) -> bool:
-        """Then a correction is needed even where the graph seems to have it, to outrank those."""
+        """Whether the graph lacks entries of this kind, which could undo what it shows now."""
         return any(entry.kind == kind for entry in self.unapplied(graph))
 
     def lines(self, entry: JournalEntry) -> Sequence[HandLine | ErasureLine]:
@@ -198,7 +198,7 @@ class Journal:
                 self.store.delete([file.path])
             match = _ENTRY.fullmatch(file.path)
             if match and match[2] != "erase" and (since is None or file.written_at > since):
-                # The checks report a damaged one, and whatever mends it searches again.
+                # A damaged entry is skipped: the checks report it, and mending it runs this again.
                 with suppress(DamagedEntryError):
                     removed += self._remove_erased_from(graph, JournalEntry(*match.groups()))
         return removed

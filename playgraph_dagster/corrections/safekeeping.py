@@ -46,7 +46,7 @@ def record(
 
 
 def require_own(graph: Graph, journal: Journal) -> None:
-    """A journal that names no graph passes if it is new to a graph without one, or matches it."""
+    """Refuse another graph's journal. One that names no graph is judged by its entries."""
     # The graph is asked first, because it learns of an entry or a claim after the journal does.
     applied, last_found, listing = applied_to(graph), identity.of(graph).journal, journal.listing()
     if owner := journal.owner(listing):
@@ -70,7 +70,7 @@ def require_own(graph: Graph, journal: Journal) -> None:
 
 
 def damaged(graph: Graph, journal: Journal, *, read_all: bool) -> list[JournalEntry]:
-    """With those that are missing. Unless `read_all`, an entry of the right size is trusted."""
+    """The damaged and the missing entries. Unless `read_all`, one of the right size is trusted."""
     applied, listing, found = applied_to(graph), journal.listing(), []
     for entry in sorted({*listing.entries, *applied}):
         size = listing.sizes.get(entry)
@@ -132,7 +132,7 @@ def erased_digests(journal: Journal) -> set[str]:
 
 
 def _upgrade(graph: Graph, journal: Journal) -> None:
-    """Give the entries of format 1 what shows any later damage. Damage stays visible."""
+    """Give each sound entry of format 1 a checksum and a receipt, so that later damage shows."""
     listing, unsound = journal.listing(), set(damaged(graph, journal, read_all=True))
     for entry in sorted({*listing.entries, *applied_to(graph)} - unsound - listing.receipts.keys()):
         journal.rewrite(entry, journal.lines(entry) if entry in listing.sizes else ())

@@ -86,7 +86,7 @@ def set_aside_at(file: StoredFile) -> datetime:
 
 
 def records(staging: Store, path: str, reader: OwnerReader | None) -> Iterator[KeptRecord]:
-    """None of a file of a kind that we do not write. Only a `reader` finds unrecorded owners."""
+    """A file of another kind gives none. With a `reader`, unrecorded owners are worked out."""
     name = PurePosixPath(path).name
     is_table = name.endswith(".csv") or name == discarding.USER_LIST
     if is_table or name.endswith(".jsonl"):

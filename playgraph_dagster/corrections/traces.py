@@ -29,7 +29,7 @@ Item = TypeVar("Item")
 
 REMOVED, OWNERLESS, EXPIRED = "staged_records", "ownerless_records", "expired_records"
 
-# It covers a file that was being written during the last pass, and clocks that disagree.
+# Each pass goes back this much further, for files that were being written during the last one.
 _OVERLAP = timedelta(hours=2)
 _ABANDONED_AFTER = timedelta(minutes=10)
 # The walks and lists of offenders whose keys are not users' ids.
@@ -59,7 +59,7 @@ def keep_up(graph: Graph, staging: Store, now: datetime, reader: OwnerReader) ->
         return Counter()
     state = graph.read("erasure/state")[0]
     since, expired = _done_until(state, erased), now - OWNERLESS_KEPT_FOR
-    # What is already old at the first erasure gets the full time too, for a person to mend it.
+    # A record that is already old at the first erasure also gets 30 days to be mended.
     has_begun = (began := state["first_searched_at"]) is not None and began < expired
     if has_begun and since and since < began + OWNERLESS_KEPT_FOR:
         since = None
@@ -120,7 +120,7 @@ class _Removal:
                     self.graph.write("erasure/clear_bookkeeping", names=names)
 
     def _is_old(self, note: Row) -> bool:
-        """A backfilled day's example of a reason quotes a row, and shares that row's fate."""
+        """A backfilled day quotes one rejected row. The quote expires when an ownerless row would."""
         return bool(self.expired and note["quoted_at"] and not note["owner"]) and (
             note["quoted_at"] < self.expired
         )

@@ -25,7 +25,7 @@ from playgraph_dagster.records.settings import RecordsSettings
 
 _QUOTES = "Put quotes around an id made of digits."
 _DRY_RUN, _NO_CHANGE = "Dry run: nothing was changed.", "Nothing was changed."
-# No limit: a restore may take days. Neither is it in a lane, where it would hold up the sweep.
+# A restore may take days, so it has no time limit, and no lane in which to hold up the sweep.
 _UNHURRIED = {"dagster/max_runtime": "0"}
 
 

@@ -80,7 +80,7 @@ def _unwrapped() -> Iterator[None]:
 
 @cache
 def _as_dagsters(kind: type) -> type[dg.Failure]:
-    """Still a `kind` to a caller in Python. Ops let a Failure through, and ticks a DagsterError."""
+    """An error that is both our `kind` and one that Dagster shows without wrapping it."""
     ours = () if issubclass(kind, dg.Failure) else (kind,)
     members = {"__module__": "builtins", "__init__": dg.Failure.__init__}
     return type(_LABEL, (*ours, dg.Failure, dg.DagsterError), members)

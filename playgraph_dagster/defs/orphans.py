@@ -42,7 +42,7 @@ def _watch(instance: dg.DagsterInstance, run_id: str, ended: threading.Event) ->
     while not ended.wait(POLL_SECONDS):
         # One more poll leaves time for Dagster's own interrupt, or for a failed run's last steps.
         if was_given_up:
-            # Dagster keeps the status of a run that is interrupted, and of no other.
+            # Any other way of ending would make Dagster overwrite the run's status.
             os.kill(os.getpid(), signal.SIGINT)
             return
         with suppress(Exception):  # Dagster's database is away. The next poll asks again.

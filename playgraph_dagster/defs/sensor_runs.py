@@ -1,4 +1,4 @@
-"""Sensors, and what they ask before they take messages, so that an outage uses up no receives."""
+"""Makes sensors, and checks Neo4j before they receive, since SQS limits a message's receives."""
 
 from collections.abc import Callable
 from datetime import timedelta

@@ -34,7 +34,7 @@ from playgraph_dagster.storage.store import Store
 ROWS_AT_ONCE = 5_000
 
 _ROWS_PER_MESSAGE = 250_000
-# A place in these lists does not outlast an erasure, so they are always written whole.
+# An erasure can shorten these lists, so an interrupted restore cannot resume them by position.
 _SHORTENED_BY_ERASURES = ("products", "retailers")
 
 
@@ -106,7 +106,7 @@ def restore(
         result.problems += (user.reason for user in purchase_writer.recompute(graph, clock()))
     _rewind_kafka(graph, snapshot)
     say("Applying the journal")
-    # All of it: a graph that lost part of its data may still say that it has had an entry.
+    # Every entry is applied, since a graph that lost data may still list one as applied.
     # An erasure also removes whatever the stream wrote of that user to the empty graph.
     applying.apply_entries(graph, journal, journal.entries(), options.purchases, clock())
     gap.note(graph, result.catch_up.first_day, clock().date(), clock())

@@ -137,7 +137,7 @@ def _unlisted(
 
 @dataclass(frozen=True)
 class _OfShoppers:
-    """For rows that start with a user's id. They get the writer's locks, marks and erasures."""
+    """For rows that start with a user's id. It locks those users, and skips the erased ones."""
 
     store: Callable[[Transaction, Tuples, Zips, Outcomes, datetime], None]
 

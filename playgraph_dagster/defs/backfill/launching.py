@@ -36,7 +36,7 @@ class FinishedRun:
     days: list[Row]
     """A row for each day and table."""
     failed_checks: list[Row]
-    """They judge all days loaded so far, so the last run's are the ones that count."""
+    """The last run's failed checks. They cover all the days loaded so far."""
 
 
 def load_days(
@@ -87,7 +87,7 @@ def load_days(
 
 
 def _end_runs_of_killed_commands(instance: dg.DagsterInstance) -> None:
-    """Whoever holds the lock is this machine's only command, so any other's run is dead."""
+    """We hold this machine's lock, so a run of another backfill command here must be dead."""
     own = dg.RunsFilter(statuses=_UNFINISHED, tags={COMMAND_HOST_TAG: socket.gethostname()})
     for run in instance.get_runs(own):
         instance.report_run_failed(run, "The backfill command was killed during this run.")

@@ -36,7 +36,7 @@ def forget_old_runs(
     settings: HousekeepingSettings,
     now: datetime,
 ) -> int:
-    """Each run is looked at once, when it is as old as a failed run may get."""
+    """Each run is handled once, when it reaches the age up to which failed runs are kept."""
     hours = max(settings.keep_runs_hours, settings.keep_failed_runs_days * 24)
     until, done = now - timedelta(hours=hours), dagster_internals.recall(instance, _DONE_UNTIL)
     after = datetime.fromisoformat(done) - _OVERLAP if done else None

@@ -34,7 +34,7 @@ _QUEUES: dict[str, type[QueueSettings]] = {
 @dg.op
 @explained
 def prune_runs(context: dg.OpExecutionContext, playgraph: Services) -> dg.Output[None]:
-    """Remove the frequent jobs' old runs with all they left, and all but the figures of others."""
+    """Delete the frequent jobs' old runs, and the logs and text of our other old runs."""
     instance, settings, now = context.instance, HousekeepingSettings.load(), utc_now()
     ours = assemble(playgraph.place)
     try:
@@ -75,7 +75,7 @@ def remove_erased_users(playgraph: Services) -> dg.Output[None]:
 @dg.op
 @explained
 def remove_erased_letters(context: dg.OpExecutionContext, playgraph: Services) -> dg.Output[None]:
-    """Delete erased users' dead letters. Reading hides them, so only after a new erasure."""
+    """Delete erased users' dead letters. It reads the queue only after a new erasure."""
     from playgraph_dagster.corrections import traces
     from playgraph_dagster.corrections.set_aside import OwnerReader
 

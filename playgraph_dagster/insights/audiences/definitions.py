@@ -42,7 +42,7 @@ class Audience:
     is_ours: bool
 
     def time_limit(self, seconds: float) -> float | None:
-        """Ours have none: they take as long as the data is large, and then end."""
+        """Only a user's own audience has a limit. Ours always end, however large the data."""
         return None if self.is_ours else seconds
 
     def usage(self) -> str:
