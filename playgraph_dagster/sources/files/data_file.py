@@ -16,13 +16,14 @@ from playgraph_dagster.sources.files.folders import partition_values, with_parti
 from playgraph_dagster.sources.files.id_lists import read_id_list
 from playgraph_dagster.sources.files.json_records import read_json
 from playgraph_dagster.sources.files.reading import (
-    TOO_PACKED,
+    MAX_PACKING_RATIO,
     KnowsName,
     UnreadableFileError,
-    is_too_packed,
 )
 from playgraph_dagster.sources.files.tables import read_table
 from playgraph_dagster.sources.records import Record, Rejection
+
+MAX_UNPACKED_BYTES = 2**30
 
 _GZIP_MARK = b"\x1f\x8b"
 _PARQUET_MARK = b"PAR1"
@@ -166,8 +167,13 @@ class _Unpacking(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         count = self._content.readinto(buffer)
         self._count += count
-        if is_too_packed(self._count, self._packed.count):
-            raise UnreadableFileError(self._name, TOO_PACKED)
+        if self._count > max(MAX_UNPACKED_BYTES, MAX_PACKING_RATIO * self._packed.count):
+            raise UnreadableFileError(
+                self._name,
+                f"it unpacks to over {MAX_UNPACKED_BYTES // 2**30} GiB and over "
+                f"{MAX_PACKING_RATIO} times its size, the limit. Look for a huge value that "
+                "repeats, or split the file",
+            )
         return count
 
 

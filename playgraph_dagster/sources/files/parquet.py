@@ -1,24 +1,27 @@
 """Parquet rows, with their values in Python's own types."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator
 from typing import IO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from playgraph_dagster.sources.files.parquet_sizes import GroupSize, group_sizes
 from playgraph_dagster.sources.files.reading import (
     MAX_COLUMNS,
+    MAX_PACKING_RATIO,
     MAX_RECORD_CHARACTERS,
     TOO_LONG,
     TOO_MANY_COLUMNS,
-    TOO_PACKED,
     UnreadableFileError,
-    is_too_packed,
 )
 from playgraph_dagster.sources.records import Record, Rejection, Unreadable, as_json
 
+MAX_GROUP_BYTES = 128 * 2**20
+
+# Few, because Parquet stores a repeated value once, and each row that is read gets a copy of it.
+_ROWS_AT_ONCE = 32
 _BUFFER_BYTES = 2**16
+_BYTES_PER_LIST_ITEM = 64  # Once it is in Python.
 # A value takes many times more room in Python than in Arrow.
 _BYTES_CONVERTED_AT_ONCE = 2**20
 
@@ -27,7 +30,6 @@ def read_parquet(
     content: IO[bytes], name: str
 ) -> Generator[tuple[Record | Rejection, float], None, None]:
     """Each row, with the fraction of the file that has been read."""
-    number = 0
     try:
         file = pq.ParquetFile(
             content,
@@ -36,41 +38,42 @@ def read_parquet(
             # As nanoseconds, Spark's year 9999 would wrap round to a plausible date.
             coerce_int96_timestamp_unit="ms",
         )
-        if file.metadata.num_columns > MAX_COLUMNS:
-            raise UnreadableFileError(name, TOO_MANY_COLUMNS)
-        sizes = list(group_sizes(content, file.metadata, name))
-        _check_packing(file, sizes, content.seek(0, 2), name)
-        total = file.metadata.num_rows
-        for batch in _batches(file, sizes):
-            for row in _rows(batch):
-                number += 1
-                origin = f"{name}:{number}"
-                record = Record(origin, row) if isinstance(row, dict) else Unreadable(origin, *row)
-                yield record, number / total
+        _check_limits(metadata := file.metadata, name)
+        rows = (row for batch in _batches(file) for row in _rows(batch))
+        for number, row in enumerate(rows, 1):
+            origin = f"{name}:{number}"
+            record = Record(origin, row) if isinstance(row, dict) else Unreadable(origin, *row)
+            yield record, number / metadata.num_rows
     except (pa.ArrowException, OSError) as error:
         raise UnreadableFileError(
             name, f"the Parquet data is cut short or damaged. Fetch the file again ({error})"
         ) from error
 
 
-def _check_packing(
-    file: pq.ParquetFile, sizes: Sequence[GroupSize], packed_bytes: int, name: str
-) -> None:
-    """Only a file that may be over the limit is read to find out."""
-    if is_too_packed(sum(size.most_bytes for size in sizes), packed_bytes):
-        unpacked_bytes = 0
-        for batch in _batches(file, sizes):
-            unpacked_bytes += batch.nbytes
-            if is_too_packed(unpacked_bytes, packed_bytes):
-                raise UnreadableFileError(name, TOO_PACKED)
+def _check_limits(metadata: pq.FileMetaData, name: str) -> None:
+    """A page or a list is unpacked whole, however few rows are asked for."""
+    if metadata.num_columns > MAX_COLUMNS:
+        raise UnreadableFileError(name, TOO_MANY_COLUMNS)
+    for number, group in enumerate(map(metadata.row_group, range(metadata.num_row_groups)), 1):
+        packed = unpacked = 0
+        for chunk in map(group.column, range(group.num_columns)):
+            list_items = chunk.num_values - group.num_rows
+            packed += chunk.total_compressed_size
+            unpacked += chunk.total_uncompressed_size + _BYTES_PER_LIST_ITEM * list_items
+        if unpacked > max(MAX_GROUP_BYTES, MAX_PACKING_RATIO * packed):
+            raise UnreadableFileError(
+                name,
+                f"row group {number} unpacks to over {MAX_GROUP_BYTES // 2**20} MiB and over "
+                f"{MAX_PACKING_RATIO} times its size, the limit. Look for a huge value or list",
+            )
 
 
-def _batches(file: pq.ParquetFile, sizes: Sequence[GroupSize]) -> Iterator[pa.RecordBatch]:
+def _batches(file: pq.ParquetFile) -> Iterator[pa.RecordBatch]:
     instants = {column.path for column in file.schema if column.physical_type == "INT96"}
     schema = pa.schema(_plain(field, field.name in instants) for field in file.schema_arrow)
     needs_cast = not schema.equals(file.schema_arrow)
-    for group, size in enumerate(sizes):
-        for batch in file.iter_batches(size.rows_at_once, [group], use_threads=False):
+    for group in range(file.num_row_groups):
+        for batch in file.iter_batches(_ROWS_AT_ONCE, [group], use_threads=False):
             yield batch.cast(schema) if needs_cast else batch
 
 

@@ -13,16 +13,11 @@ MAX_RECORD_CHARACTERS = 16_000_000
 # A value takes tens of bytes in memory, however short its text.
 MAX_RECORD_VALUES = 1_500_000
 MAX_COLUMNS = 10_000
-# A compressed file may unpack to this many bytes, or to this multiple of its size if that is more.
-MAX_UNPACKED_BYTES = 2**30
+# How many times its size a large gzip file or Parquet row group may unpack to.
 MAX_PACKING_RATIO = 250
 
 TOO_MANY_VALUES = f"over the limit of {MAX_RECORD_VALUES:,} values, counted by their separators"
 TOO_MANY_COLUMNS = f"it has over {MAX_COLUMNS:,} columns, the limit. Export only those you need"
-TOO_PACKED = (
-    f"it unpacks to over {MAX_UNPACKED_BYTES // 2**30} GiB and over {MAX_PACKING_RATIO} times its "
-    "size, the limit. Look for a huge value that repeats, or split the file"
-)
 TOO_LONG = f"longer than the limit of {MAX_RECORD_CHARACTERS:,} characters"
 NOT_UTF8 = "not UTF-8 text. Save the file as UTF-8"
 
@@ -35,12 +30,8 @@ class UnreadableFileError(PlayGraphError):
         super().__init__(f"Cannot read {name}: {cause.rstrip('.')}.")
 
 
-def is_too_packed(unpacked_bytes: float, packed_bytes: int) -> bool:
-    return unpacked_bytes > max(MAX_UNPACKED_BYTES, MAX_PACKING_RATIO * packed_bytes)
-
-
 def folded(name: str) -> str:
-    """A column's name, less what differs between its spellings."""
+    """A column's name in lower case, with only its letters and digits."""
     return "".join(filter(str.isalnum, name)).casefold()
 
 

@@ -9,7 +9,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from playgraph_dagster.errors import PlayGraphError
-from playgraph_dagster.sources.files import parquet_sizes, reading
+from playgraph_dagster.sources.files import data_file
+from playgraph_dagster.sources.records import Record
 from tests.support.data_files import read, saved
 
 LONG = "x" * 100_000
@@ -17,8 +18,8 @@ LONG = "x" * 100_000
 
 @pytest.fixture
 def low_limits(monkeypatch):
-    monkeypatch.setattr(reading, "MAX_UNPACKED_BYTES", 2**20)
-    monkeypatch.setattr(parquet_sizes, "MAX_GROUP_BYTES", 2**20)
+    monkeypatch.setattr(data_file, "MAX_UNPACKED_BYTES", 2**20)
+    monkeypatch.setattr("playgraph_dagster.sources.files.parquet.MAX_GROUP_BYTES", 2**20)
 
 
 def parquet(column, **options):
@@ -42,16 +43,18 @@ REPEATED = {
 
 @pytest.mark.parametrize("shape", REPEATED)
 def test_parquet_rows_that_share_a_long_value_are_read_a_few_at_a_time(shape):
-    content = io.BytesIO(REPEATED[shape]())
-    (size,) = parquet_sizes.group_sizes(content, pq.read_metadata(content), "a")
-    assert 1 <= size.rows_at_once * len(LONG) <= 17 * 2**20
-    assert len(read("a.parquet", content.getvalue())) == 300
+    file = saved("a.parquet", REPEATED[shape]())
+    before = pa.total_allocated_bytes()
+
+    held = [pa.total_allocated_bytes() - before for record in file if isinstance(record, Record)]
+
+    assert len(held) == 300
+    assert max(held) < 150 * len(LONG)
 
 
 @pytest.mark.parametrize(
     "content",
     [
-        *REPEATED.values(),
         lambda: parquet([LONG] * 300, use_dictionary=False),
         lambda: parquet([[0] * 500_000]),
         lambda: gzip.compress(b"id,name\n7," + b"x" * 2**21),
@@ -63,8 +66,8 @@ def test_a_file_that_unpacks_too_far_fails_its_check(low_limits, content):
         saved("a", content()).check()
 
 
-def test_one_long_value_among_short_ones_is_within_the_limit(low_limits):
-    assert len(read("a.parquet", parquet([LONG] + ["Go"] * 2_000))) == 2_001
+def test_a_repeated_value_counts_once_against_the_limit(low_limits):
+    assert len(read("a.parquet", parquet([LONG] * 20 + ["Go"] * 1_981))) == 2_001
 
 
 @pytest.mark.parametrize(
