@@ -1,6 +1,7 @@
 """Tells a frozen service from a slow answer, which a socket's timeout cannot.
 
 The call runs on a thread of its own. While it lasts, pings ask whether the service still answers.
+Without pings, `silence_seconds` is simply the call's time limit.
 """
 
 import math
@@ -16,10 +17,14 @@ from playgraph_dagster.errors import OutageError
 
 Result = TypeVar("Result")
 
-# Whoever goes on after one step has given up does not wait the whole time again at each next one.
+# A command has many steps. Once one has given up on a service, the next ones wait only this long.
 SECOND_CHANCE_SECONDS = 2.0
 _REMEMBERED_SECONDS = 30.0
 _TURNS = 10
+
+
+class SilenceError(OutageError):
+    """The service did not answer."""
 
 
 class OverdueError(OutageError):
@@ -27,7 +32,7 @@ class OverdueError(OutageError):
 
 
 class Watchdog:
-    def __init__(self, service: str, silence_seconds: float, cure: str) -> None:
+    def __init__(self, service: str, silence_seconds: float, cure: str = "") -> None:
         self._service, self._silence_seconds, self._cure = service, silence_seconds, cure
         self._gave_up_at = -math.inf
 
@@ -35,9 +40,10 @@ class Watchdog:
     def has_just_given_up(self) -> bool:
         return time.monotonic() - self._gave_up_at < _REMEMBERED_SECONDS
 
-    def give_up(self, symptom: str = "", cause: str = "") -> OutageError:
+    def give_up(self, symptom: str = "", cause: str = "") -> SilenceError:
         self._gave_up_at = time.monotonic()
-        return OutageError(f"{self._service} did not answer{symptom}. {self._cure} {cause}".strip())
+        message = f"{self._service} did not answer{symptom}. {self._cure} {cause}"
+        return SilenceError(message.strip())
 
     def call(
         self,
@@ -72,18 +78,13 @@ class Watchdog:
         return result
 
     def close(self, close: Callable[[], object]) -> None:
-        """A goodbye to a frozen service hangs too, so it is waited for only briefly."""
+        """Closing a connection to a frozen service hangs too, so wait only briefly for it."""
         if not sys.is_finalizing():  # A thread that is started then never runs.
             wait([_start(close)], 0.2 if self.has_just_given_up else SECOND_CHANCE_SECONDS)
 
     def _patience(self, limit_seconds: float) -> float:
         second_chance = SECOND_CHANCE_SECONDS if self.has_just_given_up else math.inf
         return min(self._silence_seconds, limit_seconds, second_chance)
-
-
-def within(seconds: float, call: Callable[[], Result]) -> Result:
-    """A plain time limit. Raises `TimeoutError`, and leaves the call to end by itself."""
-    return _start(call).result(max(seconds, 0))
 
 
 def _is_pending_after(outcome: Future[Result], seconds: float) -> bool:
@@ -95,7 +96,7 @@ def _is_pending_after(outcome: Future[Result], seconds: float) -> bool:
 
 
 def _start(work: Callable[[], Result]) -> Future[Result]:
-    """An executor's thread would keep the process from exiting."""
+    """Run it on a daemon thread. An executor's thread would keep the process from exiting."""
     outcome: Future[Result] = Future()
 
     def run() -> None:

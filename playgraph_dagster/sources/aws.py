@@ -1,9 +1,9 @@
 """AWS clients with short timeouts, and their errors in words that an operator can act on."""
 
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any, Literal
 
 import boto3
@@ -19,11 +19,13 @@ from botocore.exceptions import (
 )
 
 from playgraph_dagster.errors import OutageError, PlayGraphError
+from playgraph_dagster.watchdog import SilenceError, Watchdog
 
+_READ_SECONDS = 6
 _CONFIG = Config(
     # Three attempts end in about 20 s, well inside the minute that Dagster gives a sensor's tick.
     connect_timeout=3,
-    read_timeout=6,
+    read_timeout=_READ_SECONDS,
     retries={"mode": "standard", "total_max_attempts": 3},
     # Receiving, deleting and sending may each run at full width at once.
     max_pool_connections=100,
@@ -32,18 +34,9 @@ _CONFIG = Config(
 )
 _CREATING = threading.Lock()  # Clients are thread-safe, but the session that makes them is not.
 
-# A command or run makes many calls, and must wait for a frozen service only once.
-_LEFT_ALONE_SECONDS = 30
-_left_alone_until: dict[str, float] = {}
-"""By endpoint, on the monotonic clock."""
-
 
 class DeniedError(OutageError):
     """The role lacks a permission."""
-
-
-class _LeftAloneError(Exception):
-    """The endpoint has just let another call time out."""
 
 
 def client(
@@ -58,18 +51,25 @@ def client(
         made = boto3.client(
             service, region_name=region, endpoint_url=endpoint, config=_CONFIG, **keys
         )
-    _fail_at_once_while_frozen(made.meta.events, made.meta.endpoint_url)
+    _fail_at_once_while_frozen(made.meta.events, _watchdog_of(made.meta.endpoint_url))
     return made
 
 
-def _fail_at_once_while_frozen(events: Any, endpoint: str) -> None:
+@cache
+def _watchdog_of(endpoint: str) -> Watchdog:
+    return Watchdog(endpoint, _READ_SECONDS)
+
+
+def _fail_at_once_while_frozen(events: Any, watchdog: Watchdog) -> None:
+    """A command or run makes many calls, and must wait for a frozen service only once."""
+
     def before_attempt(**_: object) -> None:
-        if time.monotonic() < _left_alone_until.get(endpoint, 0):
-            raise _LeftAloneError
+        if watchdog.has_just_given_up:
+            raise SilenceError
 
     def after_last_attempt(exception: Exception, **_: object) -> None:
         if isinstance(exception, ConnectTimeoutError | ReadTimeoutError):
-            _left_alone_until[endpoint] = time.monotonic() + _LEFT_ALONE_SECONDS
+            watchdog.give_up()
 
     events.register("before-send", before_attempt)
     events.register("after-call-error", after_last_attempt)
@@ -98,7 +98,7 @@ def translated_errors(subject: str) -> Iterator[None]:
                 "Grant the role the actions in docs/operations.md."
             ) from error
         raise OutageError(f"{subject} {_explained(error)}") from error
-    except (ConnectTimeoutError, ReadTimeoutError, _LeftAloneError) as error:
+    except (ConnectTimeoutError, ReadTimeoutError, SilenceError) as error:
         raise OutageError(
             f"{subject} did not answer in time. Check its address, the network and AWS's status."
         ) from error

@@ -15,7 +15,7 @@ from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
 from playgraph_dagster.clock import utc_now
 from playgraph_dagster.errors import OutageError, PlayGraphError
-from playgraph_dagster.watchdog import within
+from playgraph_dagster.watchdog import SilenceError, Watchdog
 
 RETRIES = 3
 _MAX_REPLY_BYTES = 64 * 1024 * 1024
@@ -84,15 +84,16 @@ class JsonService:
     def _with_retries(self, *request: Any) -> dict[str, Any]:
         deadline = time.monotonic() + self._timeout_seconds
 
-        def is_hopeless(state: RetryCallState) -> bool:
-            is_spent = state.attempt_number > RETRIES and not _busy(state)
-            return is_spent or time.monotonic() + state.upcoming_sleep >= deadline
+        def should_stop(state: RetryCallState) -> bool:
+            has_no_retry_left = state.attempt_number > RETRIES and not _busy(state)
+            return has_no_retry_left or time.monotonic() + state.upcoming_sleep >= deadline
 
         def attempt() -> dict[str, Any]:
+            # httpx times each read by itself, so a reply that trickles in never times out.
+            watchdog = Watchdog(self.title, max(deadline - time.monotonic(), 0))
             try:
-                # httpx times each read by itself, so a reply that trickles in never times out.
-                return within(deadline - time.monotonic(), lambda: self._ask(deadline, *request))
-            except (TimeoutError, httpx.TimeoutException):
+                return watchdog.call(lambda: self._ask(deadline, *request))
+            except (SilenceError, httpx.TimeoutException):
                 raise TooSlowError(
                     f"{self.title} was too slow: no whole reply within {self._timeout_seconds:g} s."
                 ) from None
@@ -102,7 +103,7 @@ class JsonService:
                 raise OutageError(f"{self.title} did not answer ({kind}).") from None
 
         return Retrying(
-            retry=retry_if_exception_type(OutageError), stop=is_hopeless, wait=_pause, reraise=True
+            retry=retry_if_exception_type(OutageError), stop=should_stop, wait=_pause, reraise=True
         )(attempt)
 
     def _ask(
@@ -115,7 +116,7 @@ class JsonService:
             for chunk in reply.iter_bytes():
                 body += chunk
                 if time.monotonic() > deadline:
-                    raise TimeoutError
+                    raise SilenceError
                 if len(body) > _MAX_REPLY_BYTES:
                     raise OutageError(f"{self.title} sent too large a reply.")
         with suppress(ValueError):

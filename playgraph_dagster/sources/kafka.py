@@ -7,7 +7,6 @@ rebalance to wait for, and a slow write cannot get the reader evicted.
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from threading import Lock
 from typing import Any, TypeVar
@@ -35,7 +34,7 @@ from playgraph_dagster.sources.kafka_offsets import (
     Unread,
     fair_shares,
 )
-from playgraph_dagster.watchdog import within
+from playgraph_dagster.watchdog import SilenceError, Watchdog
 
 Result = TypeVar("Result")
 
@@ -120,16 +119,16 @@ class KafkaTopic:
 
     def session(self, work: Callable[["Session"], Result]) -> Result:
         session = Session(self)
+        # librdkafka's commit and close have no time limit.
+        watchdog = Watchdog("Kafka", self.timeout_seconds + _GRACE_SECONDS)
         try:
-            # librdkafka's commit and close have no time limit.
-            return within(self.timeout_seconds + _GRACE_SECONDS, lambda: session.run(work))
-        except TimeoutError:
+            return watchdog.call(lambda: session.run(work))
+        except SilenceError:
             problem = session.explain(KafkaError(KafkaError._TIMED_OUT))
         except KafkaException as error:
             problem = session.explain(error.args[0])
         finally:
-            with suppress(TimeoutError):
-                within(_GRACE_SECONDS, session.close)
+            watchdog.close(session.close)
         raise OutageError(f"The Kafka topic {self.name} at {self.brokers} {problem}")
 
 

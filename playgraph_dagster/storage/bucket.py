@@ -49,7 +49,7 @@ class Bucket(Store):
         super().__init__(f"s3://{bucket}/{self._prefix}".rstrip("/"), setting, scratch)
         with self.guard("", "opened"):
             self.client = boto3.Session().client("s3", config=_CONFIG)
-        self.client.meta.events.register("needs-retry.s3", _give_up_on_silence)
+        self.client.meta.events.register("needs-retry.s3", _limit_retries_of_timeouts)
 
     def read(self, path: str) -> bytes | None:
         with self.guard(path, "read"), suppress(self.client.exceptions.NoSuchKey):
@@ -164,7 +164,9 @@ class Bucket(Store):
         return {"Bucket": self._bucket, "Key": self._prefix + checked(path)}
 
 
-def _give_up_on_silence(attempts: int, caught_exception: Exception | None, **_: object) -> None:
+def _limit_retries_of_timeouts(
+    attempts: int, caught_exception: Exception | None, **_: object
+) -> None:
     """Eight timeouts would outlast the minute that Dagster gives a sensor's tick."""
     if attempts >= _MOST_TIMEOUTS and isinstance(
         caught_exception, ConnectTimeoutError | ReadTimeoutError

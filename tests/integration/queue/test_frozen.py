@@ -24,13 +24,14 @@ ATTEMPTS = 3
 
 
 @pytest.fixture
-def proxy(queues, queue_server, monkeypatch):
+def proxy(queues, queue_server):
     """The settings lead through it, for SNS too. `queues` does not."""
-    monkeypatch.setattr(aws, "_left_alone_until", {})
+    aws._watchdog_of.cache_clear()
     with freezable(queue_server.address) as proxy:
         for name in ("PLAYGRAPH_QUEUE_URL", "PLAYGRAPH_DLQ_URL", "AWS_ENDPOINT_URL"):
             os.environ[name] = os.environ[name].replace(queue_server.address, proxy.address)
         yield proxy
+    aws._watchdog_of.cache_clear()
 
 
 @pytest.fixture
@@ -65,7 +66,7 @@ def test_a_large_batch_does_not_wait_for_a_second_round_of_calls(attempts):
 
 
 def test_a_frozen_service_is_tried_again_later(attempts, monkeypatch):
-    monkeypatch.setattr(aws, "_LEFT_ALONE_SECONDS", 0)
+    monkeypatch.setattr("playgraph_dagster.watchdog._REMEMBERED_SECONDS", 0)
 
     for _ in range(2):
         with pytest.raises(OutageError, match="The alert topic on-call did not answer"):
