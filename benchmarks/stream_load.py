@@ -20,7 +20,7 @@ from playgraph_dagster.ingestion.report import percentile
 from playgraph_dagster.sources import sns
 from playgraph_dagster.sources.messages import Message
 from playgraph_dagster.sources.sqs import Queue
-from playgraph_dagster.sources.sqs_batches import MESSAGES_PER_CALL
+from playgraph_dagster.sources.sqs_calls import MESSAGES_PER_CALL
 
 USERS = 20_000
 GAMES = 50

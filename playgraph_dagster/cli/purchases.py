@@ -20,7 +20,7 @@ from playgraph_dagster.cli.output import (
     say,
 )
 from playgraph_dagster.clock import utc_now
-from playgraph_dagster.ingestion import user_list
+from playgraph_dagster.ingestion.listed import read_user_ids_at
 from playgraph_dagster.ingestion.splitting import Culprit
 from playgraph_dagster.purchases import ownership
 from playgraph_dagster.purchases.adoption import duplicates, migration, takeover
@@ -42,7 +42,7 @@ def enqueue(
     """Ask for a full load of each user's purchase history. Asking twice is harmless."""
     from playgraph_dagster.purchases.feeds import full_load
 
-    user_ids = user_list.read_user_ids(file)
+    user_ids = read_user_ids_at(str(file))
     if dry_run:
         print_rows([{"user_id": user_id} for user_id in user_ids], as_json=as_json)
         return

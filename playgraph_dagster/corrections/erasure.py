@@ -20,9 +20,9 @@ from playgraph_dagster.graph.client import Graph, Transaction
 from playgraph_dagster.graph.erasures import digest_of
 from playgraph_dagster.graph.pages import id_pages
 from playgraph_dagster.ingestion import writer_slots
+from playgraph_dagster.ingestion.listed import read_user_ids_at
 from playgraph_dagster.ingestion.locations import some_of
 from playgraph_dagster.ingestion.splitting import BATCH_SIZE
-from playgraph_dagster.ingestion.user_list import read_user_ids_at
 from playgraph_dagster.play import pages
 from playgraph_dagster.play.upkeep import erasure as play
 from playgraph_dagster.purchases import ownership

@@ -38,7 +38,7 @@ _CONNECT_SECONDS = 10.0
 _PROBE_SECONDS = 30.0
 # Neo4j looks for transactions past their timeout every two seconds.
 _GRACE_SECONDS = 3.0
-_RACES_LOST = 3
+_RETRIES_AFTER_DELETION = 3
 # Deadlocks between writers clear at once.
 _BACK_OFF = wait_exponential(multiplier=0.1, max=2) + wait_random(0, 0.05)
 
@@ -46,8 +46,8 @@ _PLAIN = frozenset({str, int, float, bool, type(None)})
 
 
 class Transaction:
-    def __init__(self, transaction: neo4j.Transaction, nobody_waits: Event) -> None:
-        self._transaction, self._nobody_waits = transaction, nobody_waits
+    def __init__(self, transaction: neo4j.Transaction, is_abandoned: Event) -> None:
+        self._transaction, self._is_abandoned = transaction, is_abandoned
         self._noted: dict[str, list[object]] = {}
 
     def note(self, kind: str, keys: Iterable[object]) -> None:
@@ -79,8 +79,8 @@ class Transaction:
         )
 
     def _still_wanted(self) -> neo4j.Transaction:
-        """This thread outlives a caller that was interrupted, or that gave up on Neo4j."""
-        if self._nobody_waits.is_set():
+        """Roll back if the caller was interrupted or gave up, since this thread goes on."""
+        if self._is_abandoned.is_set():
             raise _RollBackError
         return self._transaction
 
@@ -152,7 +152,7 @@ class Graph:
         self, work: Callable[[Transaction], Result], timeout_seconds: float = WRITE_TIMEOUT_SECONDS
     ) -> Result:
         """One transaction. After a deadlock or a lost connection `work` runs again."""
-        for _ in range(_RACES_LOST):
+        for _ in range(_RETRIES_AFTER_DELETION):
             try:
                 return self._transact(work, WRITE_ACCESS, timeout_seconds)
             except PlayGraphError as error:
@@ -194,14 +194,14 @@ class Graph:
         self, work: Callable[[Transaction], Result], mode: str, timeout_seconds: float
     ) -> Result:
         """The timeout covers all attempts together."""
-        deadline, nobody_waits = time.monotonic() + timeout_seconds, Event()
+        deadline, is_abandoned = time.monotonic() + timeout_seconds, Event()
 
         def run() -> Result:
             with (
                 self._session(mode) as session,
                 session.begin_transaction(timeout=timeout_seconds) as transaction,
             ):
-                result = work(ours := Transaction(transaction, nobody_waits))
+                result = work(ours := Transaction(transaction, is_abandoned))
                 ours.commit()
                 return result
 
@@ -212,7 +212,7 @@ class Graph:
         try:
             return self._ask(attempt, self._retry_seconds, deadline)
         finally:
-            nobody_waits.set()
+            is_abandoned.set()
 
     def _ask(
         self, attempt: Callable[[], Result], retry_seconds: float, deadline: float = math.inf
@@ -228,7 +228,7 @@ class Graph:
             return is_still_away or time.monotonic() >= deadline
 
         retrying = Retrying(
-            retry=retry_if_exception(failures.is_passing),
+            retry=retry_if_exception(failures.is_transient),
             stop=is_time_up,
             wait=_BACK_OFF,
             reraise=True,

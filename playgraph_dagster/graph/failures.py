@@ -47,7 +47,7 @@ def is_unknown_database(error: BaseException | None) -> bool:
     return isinstance(error, Neo4jError) and str(error.code).endswith(".DatabaseNotFound")
 
 
-def is_passing(error: BaseException | None) -> bool:
+def is_transient(error: BaseException | None) -> bool:
     """A deadlock, a change of leader or a lost connection, with nothing committed."""
     return isinstance(error, Neo4jError | DriverError) and error.is_retryable()
 

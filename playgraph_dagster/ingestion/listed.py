@@ -1,14 +1,38 @@
-"""The rows of a list that a person gives to a command. One bad row refuses the whole list."""
+"""A list that a person gives to a command, such as one of users. One bad row refuses it all."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.ingestion import rejects
+from playgraph_dagster.ingestion.fields import FieldError, parse_incoming_id
 from playgraph_dagster.ingestion.locations import data_files
 from playgraph_dagster.ingestion.names import FieldMatcher
 from playgraph_dagster.sources.files import DataFile
 from playgraph_dagster.sources.records import Record, Rejection
+
+_USER_ID = "user_id"
+
+
+def read_user_ids_at(location: str) -> list[str]:
+    """Each id once, from a file or a folder, here or in S3. There is at least one."""
+    ids: dict[str, None] = {}
+    for origin, values in rows_at(location, FieldMatcher([_USER_ID]), _USER_ID):
+        try:
+            if _USER_ID not in values:
+                raise FieldError("is missing")
+            ids[id := parse_incoming_id(values[_USER_ID])] = None
+            if "\n" in id:
+                raise FieldError("runs over several lines. Check its quotes")
+            if "\0" in id:  # PowerShell's >> appends UTF-16.
+                raise FieldError("is not UTF-8 text. Save the file as UTF-8")
+        except FieldError as error:
+            raise refusal(origin, f"{_USER_ID} {error}") from None
+    if not ids:
+        raise PlayGraphError(
+            f"{location} has 0 ids. Fetch it again or, if it is rightly empty, do not name it."
+        )
+    return list(ids)
 
 
 def rows_at(

@@ -101,7 +101,7 @@ class RejectsFile:
             row |= {TEXT: _as_line(record, {}, rejection)} if record else _unread(rejection)
         row[OWNER] = owner or ""
         columns = [ORIGIN, CAUSE, *(cells or ()), HEADER, TEXT, OWNER]
-        # A blank column is not the same as none: a mapped one outranks ours even when blank.
+        # Start a new header instead of leaving cells blank: a blank mapped column hides ours.
         if not self._columns or (cells is not None and columns != self._columns):
             self._columns = columns
             self._table.writerow(map(_escaped, columns))
@@ -152,7 +152,7 @@ def restored(record: Record, is_table: bool, knows: KnowsName) -> Iterator[Recor
             item.origin = origin
             yield from restored(item, bool(header), knows) if CAUSE in item.fields else [item]
         else:
-            # Its first path is all that holds the columns of its `key=value` folders.
+            # Keep the original path, whose `key=value` folders supply some of its columns.
             origin += _FIRST_AT + first_origin if partition else ""
             unread = (item.text, item.header) if isinstance(item, Unreadable) else (text, header)
             yield Unreadable(origin, item.reason, *unread)
@@ -202,7 +202,7 @@ def _as_cells(record: Record) -> dict[str, str] | None:
 
 
 def _their_fields(record: Record) -> Iterator[tuple[str, object]]:
-    """A backfill's file of rejected rows, loaded as it is, brings an owner that may be stale."""
+    """Without the owner column of a backfill's rejected rows, which may be out of date."""
     return ((name, value) for name, value in record.fields.items() if name != OWNER)
 
 

@@ -48,7 +48,7 @@ class Expected:
     def missing(
         self, fields: Mapping[str, object], reason: str, matcher: FieldMatcher
     ) -> list[str]:
-        """Those that explain a rejection. Without the first, a parser may not look further."""
+        """The lacking fields that `reason` names. All of them if it names the first."""
         lacking = self.lacking(fields, matcher)
         blamed = [field for field in lacking if f"{field} is missing" in reason]
         return lacking if next(iter(self.likely_names)) in blamed else blamed

@@ -6,7 +6,7 @@ rebalance to wait for, and a slow write cannot get the reader evicted.
 
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from threading import Lock
 from typing import Any, TypeVar
@@ -24,8 +24,7 @@ from confluent_kafka import (
 from confluent_kafka.admin import AdminClient
 from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_fixed
 
-from playgraph_dagster.errors import OutageError
-from playgraph_dagster.sources import kafka_login, registry_framing
+from playgraph_dagster.errors import OutageError, PlayGraphError
 from playgraph_dagster.sources.kafka_offsets import (
     OUR_COMMIT,
     KeptOffsets,
@@ -40,6 +39,7 @@ Result = TypeVar("Result")
 
 MAX_BATCH_BYTES = 64 * 1024 * 1024
 _GRACE_SECONDS = 1
+_FRAMING_HEADER = "__value_schema_id"
 _DEFAULT_OPTIONS = {
     "log_level": 0,
     "enable.metrics.push": False,
@@ -48,6 +48,21 @@ _DEFAULT_OPTIONS = {
     "fetch.queue.backoff.ms": 10,
     "fetch.wait.max.ms": 50,
 }
+
+
+_PROTOCOL = "that `security.protocol` in the options is the one that this port speaks"
+# If several errors were reported, the first in this list is shown.
+_CURES = {
+    KafkaError._AUTHENTICATION: "Check the login and `sasl.mechanism` in the options.",
+    KafkaError._SSL: f"Check `ssl.ca.location`, and {_PROTOCOL}.",
+    KafkaError._RESOLVE: "Check the brokers' names.",
+    KafkaError._TRANSPORT: f"Check the address, the network, and {_PROTOCOL}.",
+    KafkaError.TOPIC_AUTHORIZATION_FAILED: "Allow this login to describe and read the topic.",
+    KafkaError.GROUP_AUTHORIZATION_FAILED: "Allow this login to use the consumer group.",
+    KafkaError.UNKNOWN_TOPIC_OR_PART: "Check the topic's name.",
+    KafkaError.UNKNOWN_MEMBER_ID: "The consumer group must have no other member.",
+}
+_NO_ANSWER = (KafkaError._TIMED_OUT, KafkaError._TRANSPORT)
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,7 +162,7 @@ class Session:
         with self._in_use:
             self._options: dict[str, Any] = {
                 **_DEFAULT_OPTIONS,
-                **(kafka_login.iam_options(topic.iam_region) if topic.iam_region else {}),
+                **(iam_options(topic.iam_region) if topic.iam_region else {}),
                 **topic.options,
                 "bootstrap.servers": topic.brokers,
                 "allow.auto.create.topics": False,
@@ -181,7 +196,7 @@ class Session:
             if is_late
             else f"cannot be read as group {self._topic.group}"
         )
-        return f"{what}: {kafka_login.explain(error, self._reported)}"
+        return f"{what}: {cause_and_cure(error, self._reported)}"
 
     def log(self) -> Log:
         """The ids come first: should the topic be replaced meanwhile, the next look sees that."""
@@ -279,10 +294,39 @@ class Session:
         return max(self._deadline - time.monotonic(), 0) + 0.01
 
 
+def iam_options(region: str) -> dict[str, object]:
+    """Amazon MSK's IAM login. A client lives for seconds, so one token serves it."""
+    from aws_msk_iam_sasl_signer.MSKAuthTokenProvider import generate_auth_token
+    from botocore.exceptions import BotoCoreError, ClientError
+
+    try:
+        token, expires_at_ms = generate_auth_token(region)
+    except (AttributeError, BotoCoreError, ClientError) as error:  # AttributeError: no keys.
+        raise PlayGraphError(
+            f"Kafka's IAM login needs AWS credentials ({type(error).__name__}). Set AWS_PROFILE, "
+            "or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or attach a role."
+        ) from None
+    return {
+        "security.protocol": "SASL_SSL",
+        "sasl.mechanism": "OAUTHBEARER",
+        "oauth_cb": lambda _: (token, expires_at_ms / 1000),
+    }
+
+
+def cause_and_cure(raised: KafkaError, reported: Sequence[KafkaError]) -> str:
+    """A call only says that it got no answer. The reason is among those `reported` to error_cb."""
+    errors = [*reported, raised] if raised.code() in _NO_ANSWER else [raised]
+    for code, cure in _CURES.items():
+        for error in errors:
+            if error.code() == code:
+                return f"{error.str().rstrip('.')}. {cure}"
+    return f"{raised.str()}."
+
+
 def _as_record(message: Message) -> KafkaRecord:
     position = f"{message.topic()}/{message.partition()}/{message.offset()}"
     value, at_ms = message.value(), message.timestamp()[1]
-    framing = dict(message.headers() or ()).get(registry_framing.HEADER)
+    framing = dict(message.headers() or ()).get(_FRAMING_HEADER)
     if value is not None and isinstance(framing, bytes):
         value = framing + value
     return KafkaRecord(position, value, at_ms if at_ms > 0 else None)

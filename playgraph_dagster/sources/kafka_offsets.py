@@ -38,7 +38,7 @@ class Partition:
     def unread(self, kept_offsets: Mapping[int, int] | None) -> Unread:
         """From the earlier of the two offsets. Replays are harmless, and a skip loses records."""
         kept = (kept_offsets or {}).get(self.number)
-        # We write the graph's copy before we commit, so a graph without one is not that graph.
+        # We write the graph's copy before we commit, so this graph has lost those records.
         is_ours = self.commit_metadata in (_OLDER_COMMIT, OUR_COMMIT)
         if kept is None and kept_offsets is not None and is_ours:
             kept = self.low
@@ -51,7 +51,7 @@ class Partition:
 
 @dataclass(frozen=True)
 class Log:
-    """What a topic's name stands for now. Offsets mean nothing in any other log."""
+    """One topic on one cluster. A recreated topic is another log, with other offsets."""
 
     id: str
     """The cluster's id and the topic's."""
@@ -72,12 +72,12 @@ class Log:
         if self.id in kept:
             return kept[self.id]
         older = kept.get(UNKNOWN_LOG, {})
-        if all(self._bears_out(number, offset) for number, offset in older.items()):
+        if all(self._is_of_this_log(number, offset) for number, offset in older.items()):
             return older
         return {p.number: min(p.low, older.get(p.number, p.low)) for p in self.partitions}
 
-    def _bears_out(self, number: int, offset: int) -> bool:
-        """Kafka deletes a group's offsets with their topic, so an old commit shows an old log."""
+    def _is_of_this_log(self, number: int, offset: int) -> bool:
+        """Kafka deletes a group's offsets with their topic, so an older commit proves it."""
         return any(
             p.committed is not None and p.commit_metadata != OUR_COMMIT and offset <= p.high
             for p in self.partitions

@@ -1,7 +1,11 @@
-"""Protobuf messages as plain dictionaries, by a descriptor set that is read at run time."""
+"""Protobuf messages as plain dictionaries, by a descriptor set that is read at run time.
+
+Confluent's schema registry puts a *framing* before a message: a schema's id and a message index.
+"""
 
 from base64 import b64encode
 from collections.abc import Iterable, Sequence
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +19,9 @@ from playgraph_dagster.errors import PlayGraphError
 
 _ANY, _STRUCT, _VALUE = "google.protobuf.Any", "google.protobuf.Struct", "google.protobuf.Value"
 _WIDE_INTEGERS = (FieldDescriptor.CPPTYPE_INT64, FieldDescriptor.CPPTYPE_UINT64)
+
+# By the framing's first byte, a 4-byte id or a 16-byte GUID follows. No message starts with either.
+_INDEX_STARTS = {b"\x00": 5, b"\x01": 17}
 
 _Wanted = dict[str, "_Wanted"]
 
@@ -64,7 +71,7 @@ class Decoder:
         return message.ByteSize() != size
 
     def name_at(self, index: Sequence[int]) -> str:
-        """The type that a schema registry's message index means, in the file of ours."""
+        """The type at a framing's message index, in the .proto file of this decoder's type."""
         names, types = [self._file.package], self._file.message_type
         for step in index:
             if step >= len(types):
@@ -127,6 +134,30 @@ class Decoder:
         return message_factory.GetMessageClass(packed).FromString(message.value)
 
 
+def is_framed(value: bytes) -> bool:
+    return value[:1] in _INDEX_STARTS
+
+
+def split_framing(value: bytes) -> tuple[tuple[int, ...], bytes]:
+    """The path to the message's type within its .proto file, and the message."""
+    if not is_framed(value):
+        raise UndecodableError("Has no schema-registry framing, in the value or in a header.")
+    rest = BytesIO(value[_INDEX_STARTS[value[:1]] :])
+    index = tuple(_read_varint(rest) for _ in range(_read_varint(rest)))
+    return index or (0,), rest.read()
+
+
+def _read_varint(data: BytesIO) -> int:
+    number = 0
+    for shift in range(0, 64, 7):
+        if not (byte := data.read(1)):
+            break
+        number |= (byte[0] & 0x7F) << shift
+        if byte[0] < 0x80:
+            return number >> 1  # It is zigzag-encoded.
+    raise UndecodableError("The schema-registry framing is cut short.")
+
+
 def _as_tree(paths: Iterable[str]) -> _Wanted:
     tree: _Wanted = {}
     for path in paths:
@@ -137,7 +168,7 @@ def _as_tree(paths: Iterable[str]) -> _Wanted:
 
 
 def _has(message: Descriptor | None, names: list[str]) -> bool:
-    # These two say nothing of their contents until a message arrives.
+    # An Any or a Struct may hold any field.
     if not names or (message and message.full_name in {_ANY, _STRUCT}):
         return True
     field = message.fields_by_name.get(names[0]) if message else None

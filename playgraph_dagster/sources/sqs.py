@@ -4,16 +4,24 @@ import re
 from base64 import b64decode, b64encode
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any, Self
 from urllib.parse import urlsplit
+
+from more_itertools import chunked, constrained_batches
 
 from playgraph_dagster.clock import to_ms, utc_now
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.settings import QueueSettings
-from playgraph_dagster.sources import aws, sqs_batches, sqs_receiving
+from playgraph_dagster.sources import aws
 from playgraph_dagster.sources.messages import Message
 from playgraph_dagster.sources.messages import Refusal as Refusal
-from playgraph_dagster.sources.sqs_batches import MAX_MESSAGE_BYTES
+from playgraph_dagster.sources.sqs_calls import (
+    MAX_MESSAGE_BYTES,
+    MESSAGES_PER_CALL,
+    Gatherer,
+    call_for_all,
+)
 
 MAX_ATTRIBUTES = 10
 MAX_BATCH_BYTES = 32 * 1024 * 1024
@@ -49,7 +57,7 @@ class Queue:
             )
         self.is_on_aws = (urlsplit(self.url).hostname or "").endswith(_AWS_DOMAINS)
         self.client = aws.client("sqs", self.region, endpoint, is_local)
-        self._gatherer = sqs_receiving.Gatherer()
+        self._gatherer = Gatherer()
 
     def receive(
         self,
@@ -94,9 +102,11 @@ class Queue:
                 refusals.append(Refusal(message, reason))
             else:
                 sendable.append(message)
-        batches = list(sqs_batches.by_count_and_size(sendable))
+        batches = constrained_batches(
+            sendable, MAX_MESSAGE_BYTES, MESSAGES_PER_CALL, attrgetter("size")
+        )
         with self._translated_errors():
-            return refusals + sqs_batches.call_for_all(call, batches)
+            return refusals + call_for_all(call, list(batches))
 
     def delete(self, messages: Sequence[Message]) -> list[Refusal]:
         """A message that was received again since may come back, although SQS reports success."""
@@ -130,7 +140,7 @@ class Queue:
 
         distinct = list({message.receipt_handle: message for message in messages}.values())
         with self._translated_errors():
-            refusals = sqs_batches.call_for_all(call, sqs_batches.by_count(distinct))
+            refusals = call_for_all(call, list(chunked(distinct, MESSAGES_PER_CALL)))
         # A message received twice has two handles, and only one of them has to work.
         failed = {refusal.message.receipt_handle for refusal in refusals}
         done = {m.id for m in distinct if m.id and m.receipt_handle not in failed}

@@ -50,7 +50,7 @@ class Hider:
             self._batches[id(messages)] = batch
 
     def let_go(self, messages: Sequence[Message]) -> None:
-        """Takes the very sequence that `keep` was given."""
+        """`messages` must be the same object that `keep` was given."""
         self._batches.pop(id(messages), None)
 
     def _watch(self) -> None:

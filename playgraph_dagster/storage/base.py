@@ -97,7 +97,7 @@ class Store(ABC):
 
     @contextmanager
     def lock(self, wait_seconds: float = _LOCK_WAIT_SECONDS) -> Iterator[None]:
-        """Keep every other holder out. A dead holder's lock frees itself."""
+        """One process at a time holds it. The lock of a killed process frees itself."""
         with self.guard(path := f"{self._scratch}/lock", "written"):
             held = self._take_lock(path, wait_seconds)
         if held is None:
@@ -115,7 +115,7 @@ class Store(ABC):
 
     @contextmanager
     def guard(self, path: str, action: str) -> Iterator[None]:
-        """Gives a failure to be read or written our own words."""
+        """Turn an OS or S3 error into one that names the file and the setting to check."""
         try:
             yield
         except self._FAULTS as error:

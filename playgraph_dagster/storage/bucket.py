@@ -82,7 +82,7 @@ class Bucket(Store):
                 else:  # smart_open would first need the right to abort an upload.
                     self.write(path, b"")
             finally:
-                with suppress(*self._FAULTS):  # Parts that stay behind are no part of any file.
+                with suppress(*self._FAULTS):  # No reader sees the parts of an aborted upload.
                     upload.terminate()
 
     def write_all(self, files: Iterable[File]) -> None:

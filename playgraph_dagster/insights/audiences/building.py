@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from more_itertools import collapse
 
 from playgraph_dagster.errors import PlayGraphError
-from playgraph_dagster.ingestion.user_list import read_user_ids_at
+from playgraph_dagster.ingestion.listed import read_user_ids_at
 from playgraph_dagster.insights.audiences import leaving_out, parameters
 from playgraph_dagster.insights.audiences.definitions import Audience
 from playgraph_dagster.snapshots.asking import OpenSnapshot

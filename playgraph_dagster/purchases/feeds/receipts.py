@@ -8,8 +8,7 @@ from playgraph_dagster.ingestion.batch import Batch
 from playgraph_dagster.purchases import parsing
 from playgraph_dagster.purchases.events import LineItem
 from playgraph_dagster.purchases.feeds.settings import OUR_DESCRIPTOR_SET, Feed, KafkaSettings
-from playgraph_dagster.sources import registry_framing
-from playgraph_dagster.sources.protobuf import Decoder, UndecodableError
+from playgraph_dagster.sources.protobuf import Decoder, UndecodableError, is_framed, split_framing
 from playgraph_dagster.sources.records import Record, Rejection
 
 _REQUIRED_FIELDS = {
@@ -46,8 +45,8 @@ def decoder_for(feed: Feed, settings: KafkaSettings) -> Decoder:
 
 def decode(value: bytes, feed: Feed, decoder: Decoder) -> tuple[dict[str, Any], bytes]:
     """The record as a receipt, and its bytes without framing."""
-    if feed is Feed.FACTOIDS or registry_framing.is_framed(value):
-        index, value = registry_framing.split(value)
+    if feed is Feed.FACTOIDS or is_framed(value):
+        index, value = split_framing(value)
         # Our own files say nothing of the order of a publisher's messages.
         if (
             decoder.source != OUR_DESCRIPTOR_SET

@@ -142,7 +142,7 @@ class DataFile:
 
 
 class _Counting:
-    """A pipe cannot tell how much of it has been read."""
+    """Counts the bytes read, since a pipe has no `tell`."""
 
     def __init__(self, stream: IO[bytes]) -> None:
         self._stream, self.count = stream, 0

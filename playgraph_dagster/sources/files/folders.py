@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from playgraph_dagster.sources.files.reading import folded
 from playgraph_dagster.sources.records import Record, Rejection
 
-# Hadoop's rule, which covers `_SUCCESS`, `_temporary` and `.crc`, spares a folder `_key=value`.
+# As in Hadoop, a name that starts with `_` or `.` is hidden, unless it is a folder `_key=value`.
 _HIDDEN = re.compile(r"(?:^|/)(?:\.|_(?![^/]*=[^/]*/))")
 _BESIDE_THE_DATA = re.compile(
     r"""(?:manifest(?:-summary|-files)?(?:\.json|\.csv|\.checksum|\.md5)?
@@ -40,7 +40,7 @@ def partition_values(path: str) -> dict[str, str]:
 
 
 def with_partition(record: Record | Rejection, values: Mapping[str, str]) -> Record | Rejection:
-    """A column in the file itself stands."""
+    """Add the folders' columns, except those that the record has itself."""
     if isinstance(record, Rejection):
         return record
     own = set(map(folded, record.fields))

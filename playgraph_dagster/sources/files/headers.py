@@ -55,7 +55,7 @@ class Header:
         names: dict[str, None] = {}
         for position, cell in enumerate(cells, 1):
             column = cell.strip() or f"column {position}"
-            # Names match whatever their spaces, so the parser sees both, and compares them.
+            # A repeated name gets a space, which matching ignores, so both values are compared.
             while column in names:
                 column += " "
             names[column] = None

@@ -1,7 +1,7 @@
 """Text that lists ids: one on each line, or in one column of a table.
 
-A title that is taken for an id matches nobody, but an id that is taken for a title is lost. So a
-line is passed over only where it cannot be an id.
+Mistaking a title for an id is harmless, as it matches nobody. Mistaking an id for a title would
+lose it. So a line is skipped only if it cannot be an id.
 """
 
 import re

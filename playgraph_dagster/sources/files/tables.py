@@ -26,7 +26,7 @@ from playgraph_dagster.sources.records import Record, Rejection, Unreadable
 MAX_LINES_PER_ROW = 100
 MAX_CELL_CHARACTERS = csv.field_size_limit()
 
-# A file of rejected records guards its cells in a way of its own, which its reader undoes.
+# In a file with this column, `ingestion.rejects` removes the apostrophes before formulas itself.
 _REJECTS_COLUMN = "_rejected_because"
 _SNOWFLAKE_NULLS = (r"\N", r"\\N")
 _EXCEL_TEXT = re.compile(r'="([^"]*)"')
@@ -158,7 +158,7 @@ def _read_quoted_row(line: str, lines: Lines, delimiter: str, width: int) -> lis
 
 
 def unguarded(cell: str) -> str:
-    """Undoes `storage.spreadsheets.inert`, which our own CSV files have been through."""
+    """Remove the apostrophe that our own CSV files put before a formula."""
     return cell[1:] if _GUARDED.match(cell) else cell
 
 

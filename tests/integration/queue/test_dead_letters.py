@@ -8,7 +8,7 @@ from playgraph_dagster.ingestion import dead_letters
 from playgraph_dagster.ingestion.dead_letter_format import MOVED_BY_AWS
 from playgraph_dagster.sources.messages import Message, Refusal, text_attribute
 from playgraph_dagster.sources.sqs import QueueDepth
-from playgraph_dagster.sources.sqs_batches import MAX_MESSAGE_BYTES
+from playgraph_dagster.sources.sqs_calls import MAX_MESSAGE_BYTES
 from tests.support.aws import drain
 
 pytestmark = pytest.mark.usefixtures("quick_polls")

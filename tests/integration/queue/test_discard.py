@@ -15,7 +15,7 @@ from playgraph_dagster.ingestion import dead_letters
 from playgraph_dagster.sources import sns
 from playgraph_dagster.sources.messages import Message, text_attribute
 from playgraph_dagster.sources.sqs import Queue
-from playgraph_dagster.sources.sqs_batches import MAX_MESSAGE_BYTES
+from playgraph_dagster.sources.sqs_calls import MAX_MESSAGE_BYTES
 from playgraph_dagster.storage.staging import Staging, StagingSettings
 from tests.support.corrected import journal
 from tests.support.purchase_feeds import factoid_bytes, receipt_bytes

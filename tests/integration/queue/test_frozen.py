@@ -13,7 +13,7 @@ from playgraph_dagster.operations.topics import Topic
 from playgraph_dagster.sources import aws
 from playgraph_dagster.sources.messages import Message
 from playgraph_dagster.sources.sqs import Queue
-from playgraph_dagster.sources.sqs_batches import CONCURRENT_CALLS
+from playgraph_dagster.sources.sqs_calls import CONCURRENT_CALLS
 from tests.support.freezing import freezable
 from tests.support.played import milestone
 from tests.support.streaming import execute, publish, tick

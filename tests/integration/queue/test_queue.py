@@ -11,7 +11,7 @@ from botocore.exceptions import EndpointConnectionError
 from playgraph_dagster.clock import utc_now
 from playgraph_dagster.errors import OutageError, PlayGraphError
 from playgraph_dagster.settings import QueueSettings
-from playgraph_dagster.sources import sqs_batches, sqs_receiving
+from playgraph_dagster.sources import sqs_calls
 from playgraph_dagster.sources.messages import Message, text_attribute
 from playgraph_dagster.sources.sqs import Queue, QueueDepth, Queues
 from tests.support.aws import client_error
@@ -111,7 +111,7 @@ def half_full(queue, monkeypatch):
         lambda real, _, p: real(**{**p, "MaxNumberOfMessages": min(5, p["MaxNumberOfMessages"])}),
     )
     return lambda seconds: monkeypatch.setattr(
-        sqs_receiving, "utc_now", lambda: utc_now() + timedelta(seconds=seconds)
+        sqs_calls, "utc_now", lambda: utc_now() + timedelta(seconds=seconds)
     )
 
 
@@ -187,7 +187,7 @@ def test_a_failure_halfway_keeps_what_was_received(queue, monkeypatch):
 
 
 def test_a_delete_retries_the_entries_that_sqs_failed_and_reports_the_rest(queue, monkeypatch):
-    monkeypatch.setattr(sqs_batches, "_RETRY_PAUSES_SECONDS", (0, 0))
+    monkeypatch.setattr(sqs_calls, "_RETRY_PAUSES_SECONDS", (0, 0))
     queue.send(numbered(4))
     fine, flaky, hopeless, our_fault = messages = queue.receive(4, 60, 60)
     attempts = []

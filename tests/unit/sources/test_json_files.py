@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from playgraph_dagster.sources.files.json_values import read_values
+from playgraph_dagster.sources.files.json_records import read_values
 from tests.support.data_files import read, saved
 
 A, B = {"id": "a", "points": 1}, {"id": "b", "points": 2}

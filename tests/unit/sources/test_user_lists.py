@@ -10,8 +10,8 @@ import pytest
 from playgraph_dagster.cli.output import print_stream
 from playgraph_dagster.corrections import milestone_list
 from playgraph_dagster.errors import PlayGraphError
+from playgraph_dagster.ingestion.listed import read_user_ids_at
 from playgraph_dagster.ingestion.rejects import RejectsFile
-from playgraph_dagster.ingestion.user_list import read_user_ids_at
 from playgraph_dagster.sources.files.tables import unguarded
 from playgraph_dagster.sources.records import Record, Rejection
 from playgraph_dagster.storage.spreadsheets import inert

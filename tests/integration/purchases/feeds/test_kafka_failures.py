@@ -11,8 +11,7 @@ from confluent_kafka import KafkaError
 from playgraph_dagster.errors import OutageError, PlayGraphError
 from playgraph_dagster.local.stack import idle_stack
 from playgraph_dagster.purchases.feeds.settings import Feed, KafkaSettings
-from playgraph_dagster.sources import kafka_login
-from playgraph_dagster.sources.kafka import KafkaTopic, Session
+from playgraph_dagster.sources.kafka import KafkaTopic, Session, cause_and_cure, iam_options
 from tests.support.purchase_feeds import frozen_port
 from tests.support.streaming import tick
 
@@ -85,7 +84,7 @@ def test_a_wrong_protocol_is_named_and_the_group_is_not_blamed(kafka, options, c
 def test_the_reported_cause_explains_a_call_that_only_timed_out():
     reported = [KafkaError(KafkaError._TRANSPORT), KafkaError(KafkaError._AUTHENTICATION, "Denied")]
 
-    explained = kafka_login.explain(KafkaError(KafkaError._TIMED_OUT), reported)
+    explained = cause_and_cure(KafkaError(KafkaError._TIMED_OUT), reported)
 
     assert explained.startswith("Denied. Check the login")
 
@@ -94,7 +93,7 @@ def test_the_iam_login_signs_a_token_for_its_region():
     os.environ.update(AWS_ACCESS_KEY_ID="local", AWS_SECRET_ACCESS_KEY="local")
     settings = KafkaSettings(receipt_brokers="127.0.0.1:1", receipt_iam_region="eu-west-1")
 
-    options = kafka_login.iam_options(settings.topic(Feed.RECEIPTS).iam_region)
+    options = iam_options(settings.topic(Feed.RECEIPTS).iam_region)
 
     token, _ = options["oauth_cb"]("")
     assert b"eu-west-1%2Fkafka-cluster" in base64.urlsafe_b64decode(token + "==")

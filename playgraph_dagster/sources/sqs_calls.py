@@ -1,14 +1,42 @@
-"""Gathers one batch from many receive calls: one at a time while idle, many behind a backlog."""
+"""Many SQS calls at once, since one call takes or gives at most ten messages.
+
+A batch call may fail for some of its entries under HTTP 200. Receiving makes one call at a time
+while the queue is idle, and many behind a backlog.
+"""
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from typing import Any
+
+from botocore.exceptions import ClientError
+from tenacity import retry, retry_if_result, stop_after_attempt, wait_chain, wait_fixed
 
 from playgraph_dagster.clock import to_ms, utc_now
 from playgraph_dagster.errors import PlayGraphError
-from playgraph_dagster.sources.messages import Message
-from playgraph_dagster.sources.sqs_batches import CONCURRENT_CALLS, MESSAGES_PER_CALL
+from playgraph_dagster.sources.aws import error_code
+from playgraph_dagster.sources.messages import Message, Refusal
+
+MESSAGES_PER_CALL = 10
+# At 50 ms a call, this many at once move 6,400 messages a second.
+CONCURRENT_CALLS = 32
+MAX_MESSAGE_BYTES = 1024 * 1024
+"""The limit on one message, and on all the messages of one call together."""
+
+_RETRY_PAUSES_SECONDS = (0.05, 0.25, 1.0)
+# One entry can cause these, yet they fail the whole call.
+_ENTRY_ERROR_CODES = frozenset(
+    {
+        "BatchRequestTooLong",
+        "InvalidAttributeName",
+        "InvalidAttributeValue",
+        "InvalidMessageContents",
+        "InvalidParameterValue",
+        "MissingParameter",
+        "ReceiptHandleIsInvalid",
+    }
+)
 
 # A long poll returns at the first message, so without a pause a trickle costs a call for each.
 _TRICKLE_PAUSE_SECONDS = 0.1
@@ -20,6 +48,55 @@ _BACKLOG_AGE_SECONDS = 1
 _FAR_BEHIND_SECONDS = 10
 
 _log = logging.getLogger(__name__)
+
+BatchCall = Callable[[Sequence[Message]], Mapping[str, Any]]
+"""Makes one call, in which each entry's `Id` is its position."""
+
+
+def call_for_all(call: BatchCall, batches: Sequence[Sequence[Message]]) -> list[Refusal]:
+    if len(batches) == 1:
+        return _call_with_retries(call, batches[0])
+    # The first error cancels the calls that have not started, so an outage is reported quickly.
+    with ThreadPoolExecutor(CONCURRENT_CALLS, "sqs") as pool:
+        answers = pool.map(lambda batch: _call_with_retries(call, batch), batches)
+        return [refusal for refusals in answers for refusal in refusals]
+
+
+def _call_with_retries(call: BatchCall, batch: Sequence[Message]) -> list[Refusal]:
+    refusals: list[Refusal] = []
+
+    @retry(
+        retry=retry_if_result(bool),
+        wait=wait_chain(*map(wait_fixed, _RETRY_PAUSES_SECONDS)),
+        stop=stop_after_attempt(len(_RETRY_PAUSES_SECONDS) + 1),
+        retry_error_callback=lambda state: state.outcome and state.outcome.result(),
+    )
+    def attempt() -> list[Refusal]:
+        """Returns the entries that SQS failed through its own fault."""
+        nonlocal batch
+        try:
+            failures = call(batch).get("Failed", [])
+        except ClientError as error:
+            if error_code(error) not in _ENTRY_ERROR_CODES:
+                raise
+            if len(batch) == 1:
+                refusals.append(Refusal(batch[0], _reason(error.response["Error"])))
+            else:
+                refusals.extend(r for one in batch for r in _call_with_retries(call, [one]))
+            return []
+        worth_retrying: list[Refusal] = []
+        for failure in failures:
+            refusal = Refusal(batch[int(failure["Id"])], _reason(failure))
+            (refusals if failure.get("SenderFault") else worth_retrying).append(refusal)
+        batch = [refusal.message for refusal in worth_retrying]
+        return worth_retrying
+
+    still_failing = attempt()
+    return refusals + still_failing
+
+
+def _reason(failure: Mapping[str, object]) -> str:
+    return ": ".join(str(failure[part]) for part in ("Code", "Message") if failure.get(part))
 
 
 class Gatherer:
@@ -35,7 +112,7 @@ class Gatherer:
         max_bytes: int,
         overtime_seconds: float = 0,
     ) -> list[Message]:
-        """Every call is waited for: an abandoned one would hide its messages from everybody."""
+        """Waits for every call, since the messages of an abandoned one would stay hidden."""
         started, allowed = time.monotonic(), seconds
         received: list[Message] = []
         received_bytes = 0
