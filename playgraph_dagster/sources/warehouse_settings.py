@@ -1,6 +1,5 @@
 """How to reach Snowflake."""
 
-from base64 import b64decode
 from pathlib import Path
 
 from pydantic import Field, HttpUrl, SecretStr, field_validator
@@ -12,7 +11,6 @@ from playgraph_dagster.settings import EnvironmentSettings
 SILENCE_SECONDS = 30
 
 _LOGINS = ("private_key_path", "private_key", "password")
-_PEM_MARK = b"-----BEGIN"
 
 
 class SnowflakeSettings(EnvironmentSettings):
@@ -73,27 +71,26 @@ class SnowflakeSettings(EnvironmentSettings):
         if sum(getattr(self, login) is not None for login in _LOGINS) != 1:
             raise PlayGraphError(f"Set exactly one of {', '.join(map(self.variable, _LOGINS))}.")
 
-    def unlocked_key(self) -> str | None:
-        """The private key as plain PEM, in whichever form a secret store keeps it."""
-        from cryptography.hazmat.primitives import serialization as keys
+    def key_as_pem(self) -> str | None:
+        """dagster-snowflake reads and decrypts PEM, plain or in base64, but not the other forms."""
+        if self.private_key_path:
+            try:
+                key = self.private_key_path.expanduser().read_text("utf-8")
+            except OSError as error:
+                raise unreadable_key(error) from None
+        elif self.private_key:
+            key = self.private_key.get_secret_value()
+        else:
+            return None
+        key = key.replace(r"\r", "").replace(r"\n", "\n").lstrip("\ufeff").strip()
+        if not key.startswith("MI"):  # How the base64 of a key's bare body begins.
+            return key
+        label = "ENCRYPTED PRIVATE KEY" if self.private_key_password else "PRIVATE KEY"
+        return f"-----BEGIN {label}-----\n{key}\n-----END {label}-----"
 
-        passphrase = self.private_key_password
-        try:
-            if self.private_key_path:
-                stored = self.private_key_path.expanduser().read_bytes()
-            elif self.private_key:
-                stored = self.private_key.get_secret_value().encode()
-            else:
-                return None
-            stored = stored.replace(rb"\r", b"").replace(rb"\n", b"\n")
-            stored = stored if _PEM_MARK in stored else b64decode(stored)
-            load = keys.load_pem_private_key if _PEM_MARK in stored else keys.load_der_private_key
-            key = load(stored, passphrase.get_secret_value().encode() if passphrase else None)
-        except (OSError, TypeError, ValueError) as error:
-            raise PlayGraphError(
-                "The Snowflake private key cannot be read. Check "
-                f"{self.variable('private_key_path')} or _PRIVATE_KEY, and _PRIVATE_KEY_PASSWORD. "
-                f"{error}"
-            ) from None
-        plain = key.private_bytes(keys.Encoding.PEM, keys.PrivateFormat.PKCS8, keys.NoEncryption())
-        return plain.decode()
+
+def unreadable_key(cause: Exception) -> PlayGraphError:
+    return PlayGraphError(
+        "The Snowflake private key cannot be read. Check PLAYGRAPH_SNOWFLAKE_PRIVATE_KEY_PATH "
+        f"or _PRIVATE_KEY, and _PRIVATE_KEY_PASSWORD. {cause}"
+    )

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any, cast
 
+from pydantic import SecretStr
+
 from playgraph_dagster.errors import OutageError
 from playgraph_dagster.sources.warehouse import Warehouse, watch_snowflake
-from playgraph_dagster.sources.warehouse_settings import SnowflakeSettings
+from playgraph_dagster.sources.warehouse_settings import SnowflakeSettings, unreadable_key
 
 if TYPE_CHECKING:
     from dagster_snowflake import SnowflakeResource
@@ -17,10 +19,10 @@ if TYPE_CHECKING:
 @contextmanager
 def open_warehouse(settings: SnowflakeSettings) -> Iterator[Warehouse]:
     settings.require_login()
-    snowflake, stack = _snowflake(settings), ExitStack()
-    watchdog = watch_snowflake(settings.silence_seconds)
+    stack, watchdog = ExitStack(), watch_snowflake(settings.silence_seconds)
     try:
         with _translated_login_errors():
+            snowflake = _snowflake(settings)
             opened = watchdog.call(lambda: stack.enter_context(snowflake.get_connection()))
         yield Warehouse(cast("SnowflakeConnection", opened), watchdog)
     finally:
@@ -42,8 +44,9 @@ def _snowflake(settings: SnowflakeSettings) -> "SnowflakeResource":
     return SnowflakeResource(
         account=settings.account,
         user=cast(str, settings.user),
-        password=settings.password.get_secret_value() if settings.password else None,
-        private_key=settings.unlocked_key(),
+        password=_revealed(settings.password),
+        private_key=settings.key_as_pem(),
+        private_key_password=_revealed(settings.private_key_password),
         role=settings.role,
         warehouse=settings.warehouse,
         database=settings.database,
@@ -59,6 +62,10 @@ def _snowflake(settings: SnowflakeSettings) -> "SnowflakeResource":
     )
 
 
+def _revealed(secret: SecretStr | None) -> str | None:
+    return secret.get_secret_value() if secret else None
+
+
 @contextmanager
 def _translated_login_errors() -> Iterator[None]:
     from snowflake.connector.errors import Error
@@ -69,3 +76,5 @@ def _translated_login_errors() -> Iterator[None]:
         raise OutageError(
             f"The login to Snowflake failed. Check PLAYGRAPH_SNOWFLAKE_*. {error}"
         ) from error
+    except (TypeError, ValueError) as error:  # How dagster-snowflake reports a bad key.
+        raise unreadable_key(error) from None

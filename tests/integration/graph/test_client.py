@@ -122,8 +122,8 @@ def test_an_interrupt_ends_the_wait_and_nothing_more_is_written(graph, neo4j_set
 
 
 def test_a_reads_timeout_ends_its_retries(monkeypatch):
-    attempts, is_passing = [], failures.is_passing
-    monkeypatch.setattr(failures, "is_passing", lambda e: attempts.append(e) or is_passing(e))
+    attempts, is_transient = [], failures.is_transient
+    monkeypatch.setattr(failures, "is_transient", lambda e: attempts.append(e) or is_transient(e))
 
     with (
         refusing_port() as port,
