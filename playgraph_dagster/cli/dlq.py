@@ -134,7 +134,7 @@ def discard(
         gone = dead_letters.remove(queue, [letter.stored.id for letter in chosen], save)
     counts = {"chosen": len(chosen), "discarded": len(gone)}
     if as_json:
-        print_json({**counts, "ids": [letter.stored.id for letter in chosen], "files": saved})
+        print_json({**counts, "ids": [letter.id for letter in chosen], "files": saved})
     else:
         print_rows([counts])
     if left := not dry_run and len(chosen) - len(gone):
@@ -164,7 +164,7 @@ def _mendable_files(letters: list[DeadLetter], purchases: bool) -> list[discardi
 def _row(letter: DeadLetter, in_full: bool) -> dict[str, object]:
     message = letter.original
     row: dict[str, object] = {
-        "id": message.id,
+        "id": letter.id,
         "sent_at": from_ms(message.sent_at_ms) if message.sent_at_ms else None,
         "reason": letter.reason,
         "body": message.body,

@@ -48,5 +48,7 @@ def repair_graph(
     left = [repairs for repairs in result.subjects.values() if repairs.counts()["left"]]
     for message in filter(None, [result.skipped, *(step for r in left for step in r.steps())]):
         say(message, "yellow")
-    say("Dry run: nothing was written." if dry_run else "`playgraph check` checks it all again.")
+    say(result.summary(dry_run))
+    if not dry_run:
+        say("`playgraph check` checks it all again.")
     fail_if(left)

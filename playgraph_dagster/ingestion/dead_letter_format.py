@@ -1,4 +1,4 @@
-"""How a dead letter carries its reason and its owner. The body is never changed.
+"""How a dead letter carries its reason, its owner and its id. The body is never changed.
 
 Each is one more attribute. If that makes over ten, the message's own are folded into one.
 If even that does not fit, the reason travels as a note that names the body by its SHA-256.
@@ -16,6 +16,7 @@ from playgraph_dagster.sources.sqs import FORBIDDEN_CHARACTERS, MAX_ATTRIBUTES
 
 REASON = "playgraph.reason"
 OWNER = "playgraph.owner"
+MESSAGE_ID = "playgraph.id"
 FOLDED_ATTRIBUTES = "playgraph.attributes"
 NOTE_FOR = "playgraph.note-for"
 
@@ -37,10 +38,16 @@ class DeadLetter:
     reason: str
     owner: str | None = None
     """As the parser that rejected it read it, if one did."""
+    first_id: str = ""
+    """The rejected message's id. SQS gives the letter a new one, which no run has seen."""
+
+    @property
+    def id(self) -> str:
+        return self.first_id or self.stored.id
 
 
 def labelled(message: Message, reason: str, owner: str | None) -> Message:
-    ours = {REASON: text_attribute(_sendable(reason))}
+    ours = {REASON: text_attribute(_sendable(reason))} | _id_attribute(message)
     ours |= {OWNER: text_attribute(owner)} if owner else {}
     attributes = _original_attributes(message)
     if len(attributes) + len(ours) > MAX_ATTRIBUTES:
@@ -49,22 +56,24 @@ def labelled(message: Message, reason: str, owner: str | None) -> Message:
 
 
 def note(message: Message, reason: str) -> Message:
-    return Message(_sendable(reason), {NOTE_FOR: text_attribute(_digest(message))})
+    attributes = {NOTE_FOR: text_attribute(_digest(message))} | _id_attribute(message)
+    return Message(_sendable(reason), attributes)
 
 
 def read(messages: Collection[Message]) -> list[DeadLetter]:
     """The letters among a queue's messages, oldest first."""
-    notes = {_text(m, NOTE_FOR): m.body for m in messages if NOTE_FOR in m.attributes}
-    return [
-        DeadLetter(
-            stored=message,
-            original=replace(message, attributes=_original_attributes(message)),
-            reason=_text(message, REASON) or notes.get(_digest(message), MOVED_BY_AWS),
-            owner=_text(message, OWNER) or None,
-        )
-        for message in sorted(messages, key=lambda message: message.sent_at_ms or 0)
-        if NOTE_FOR not in message.attributes
-    ]
+    notes = {_text(m, NOTE_FOR): m for m in messages if NOTE_FOR in m.attributes}
+
+    def letter(message: Message) -> DeadLetter:
+        reason, first_id = _text(message, REASON), _text(message, MESSAGE_ID)
+        if not reason and (its_note := notes.get(_digest(message))):
+            reason, first_id = its_note.body, _text(its_note, MESSAGE_ID)
+        original = replace(message, attributes=_original_attributes(message))
+        owner = _text(message, OWNER) or None
+        return DeadLetter(message, original, reason or MOVED_BY_AWS, owner, first_id)
+
+    oldest_first = sorted(messages, key=lambda message: message.sent_at_ms or 0)
+    return [letter(message) for message in oldest_first if NOTE_FOR not in message.attributes]
 
 
 def spent_notes(messages: Collection[Message]) -> list[Message]:
@@ -73,9 +82,14 @@ def spent_notes(messages: Collection[Message]) -> list[Message]:
     return [m for m in messages if NOTE_FOR in m.attributes and _text(m, NOTE_FOR) not in digests]
 
 
+def _id_attribute(message: Message) -> dict[str, dict[str, str]]:
+    return {MESSAGE_ID: text_attribute(message.id)} if message.id else {}
+
+
 def _original_attributes(message: Message) -> dict[str, dict[str, str]]:
     """The AWS console redrives a letter with our attributes on, so any message may have them."""
-    attributes = {n: value for n, value in message.attributes.items() if n not in (REASON, OWNER)}
+    ours = (REASON, OWNER, MESSAGE_ID)
+    attributes = {name: value for name, value in message.attributes.items() if name not in ours}
     try:
         folded = _ATTRIBUTES.validate_json(_text(message, FOLDED_ATTRIBUTES))
     except ValidationError:

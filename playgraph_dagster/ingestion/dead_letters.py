@@ -129,12 +129,12 @@ def choose(
         "`playgraph dlq list --purchases` the others."
     )
     wanted = set(ids)
-    if unknown := wanted - {letter.stored.id for letter in letters}:
+    if unknown := wanted - {id for letter in letters for id in (letter.id, letter.stored.id)}:
         raise PlayGraphError(f"No dead letter has the id {', '.join(sorted(unknown))}, {advice}")
     chosen = [
         letter
         for letter in letters
-        if (not wanted or letter.stored.id in wanted)
+        if (not wanted or letter.id in wanted or letter.stored.id in wanted)
         and reason.casefold() in letter.reason.casefold()
     ]
     if reason and not chosen:

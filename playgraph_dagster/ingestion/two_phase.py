@@ -25,6 +25,11 @@ class Traceable(Protocol):
 
 Event = TypeVar("Event", bound=Traceable)
 
+REPAIR_THEN_RESEND = (
+    "Run `playgraph repair`. Then send this again with `playgraph dlq redrive` (add --purchases "
+    "for a purchase), or load its file again."
+)
+
 
 @dataclass
 class Appended:
@@ -59,11 +64,21 @@ def append(
         for result in write_isolating(graph, batch, append_in):
             if isinstance(result, Culprit):
                 total.outcomes.rejected += 1
-                total.rejections.append(Rejection(result.item.origin, result.reason))
+                total.rejections.append(rejection_of(result.item, result.reason))
             else:
                 total.add(result)
     total.stale_ids = list(dict.fromkeys(total.stale_ids))
     return total
+
+
+def rejection_of(event: Traceable, reason: str) -> Rejection:
+    """The parser has checked the event's types, so a wrong type must be in the stored data."""
+    if "Neo.ClientError.Statement.TypeError" in reason:
+        reason = (
+            f"What is stored for user {event.user_id!r} is damaged: a property has the wrong "
+            f"type. {REPAIR_THEN_RESEND}"
+        )
+    return Rejection(event.origin, reason)
 
 
 def recompute(

@@ -21,6 +21,18 @@ class Repaired:
     skipped: str = ""
     """Why purchases were left alone."""
 
+    def summary(self, dry_run: bool) -> str:
+        found = sum(repairs.counts()["found"] for repairs in self.subjects.values())
+        if dry_run:
+            advice = " To mend them, repair without the dry run." if found else ""
+            return f"Dry run: nothing was written. Problems found: {found:,}.{advice}"
+        if not found:
+            return "Nothing was damaged."
+        return (
+            "Events that met the damage may be dead letters now. Send them back with "
+            "`playgraph dlq redrive`, and `playgraph dlq redrive --purchases`."
+        )
+
 
 def repair(
     graph: Graph,

@@ -6,11 +6,11 @@ from datetime import datetime
 from functools import partial
 from operator import attrgetter
 
-from more_itertools import map_reduce
+from more_itertools import duplicates_everseen, map_reduce
 
 from playgraph_dagster.graph import erasures
 from playgraph_dagster.graph.changes import Changed
-from playgraph_dagster.graph.client import Graph, Row, Transaction
+from playgraph_dagster.graph.client import DataError, Graph, Row, Transaction
 from playgraph_dagster.ingestion import two_phase, writer_slots
 from playgraph_dagster.ingestion.splitting import Culprit
 from playgraph_dagster.ingestion.two_phase import Appended
@@ -92,6 +92,7 @@ def append_in(transaction: Transaction, events: Sequence[PlayEvent], now: dateti
     notes, erasing = annotations.read(transaction, by_pair)
     if erased := _erased(transaction, edges, erasing):
         by_pair = _by_pair(events := appended.ignore_erased(events, erased))
+    _refuse_doubled(edges, erased)
     game.describe(transaction, games, game.by_game(events) if games else {})
     for event in events:
         if event.completed or isinstance(event, Correction):
@@ -122,6 +123,16 @@ def append_in(transaction: Transaction, events: Sequence[PlayEvent], now: dateti
 
 def _by_pair(events: Sequence[PlayEvent]) -> dict[Pair, list[PlayEvent]]:
     return map_reduce(events, attrgetter("app_id", "user_id"))
+
+
+def _refuse_doubled(edges: list[StoredPlays], erased: set[str]) -> None:
+    """An event would be added to both edges of its pair, and so count twice."""
+    pairs = ((edge.app_id, edge.user_id) for edge in edges if edge.user_id not in erased)
+    if doubled := next(duplicates_everseen(pairs), None):
+        raise DataError(
+            f"User {doubled[1]!r} has more than one PLAYS edge to game {doubled[0]!r}. "
+            f"{two_phase.REPAIR_THEN_RESEND}"
+        )
 
 
 def _erased(transaction: Transaction, edges: list[StoredPlays], erasing: Erasing) -> set[str]:

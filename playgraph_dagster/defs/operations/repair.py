@@ -40,17 +40,20 @@ def repair_graph(config: RepairForm, playgraph_neo4j: Neo4jResource) -> dg.Outpu
     )
     metadata: dict[str, Any] = {"purchases_skipped": result.skipped} if result.skipped else {}
     for subject, repairs in result.subjects.items():
-        metadata |= {f"{subject}_{name}": count for name, count in repairs.counts().items()}
+        counts = repairs.counts()
+        if config.dry_run:  # It has mended nothing, so all that it found is left.
+            counts["left"] = counts["found"]
+        metadata |= {f"{subject}_{name}": count for name, count in counts.items()}
         rows = {
             f"{subject}_damage": repairs.found.rows(),
             f"{subject}_not_derived": repairs.left.rows(),
         }
         metadata |= tables(**rows)
-    if steps := [step for repairs in result.subjects.values() for step in repairs.steps()]:
+    steps = [step for repairs in result.subjects.values() for step in repairs.steps()]
+    if steps and not config.dry_run:
         cause = "Some damage is left, and is listed in this failure's tables. All else is repaired."
         raise dg.Failure(" ".join([cause, *steps]), metadata, allow_retries=False)
-    is_whole = not any(any(r.counts().values()) for r in result.subjects.values())
-    return dg.Output(None, metadata=metadata | note("Nothing was damaged." if is_whole else ""))
+    return dg.Output(None, metadata=metadata | note(result.summary(config.dry_run), *steps))
 
 
 @op_job(

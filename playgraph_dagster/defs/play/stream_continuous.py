@@ -10,7 +10,7 @@ from playgraph_dagster.defs.failures import explained
 from playgraph_dagster.defs.jobs import op_job
 from playgraph_dagster.defs.placement import Placement
 from playgraph_dagster.defs.play.stream_asset import PLAY_STREAM, STREAM_TAGS, play_metadata
-from playgraph_dagster.defs.reports import check_evaluation
+from playgraph_dagster.defs.reports import check_evaluation, counted
 from playgraph_dagster.defs.services import Services
 from playgraph_dagster.play.checks.batch import check_batch
 from playgraph_dagster.play.feeds import continuous
@@ -40,11 +40,13 @@ def consume_queue(
     periods = continuous.consume(
         playgraph.graph, playgraph.queues(), settings, parsing, should_stop
     )
-    for report, batch in periods:
+    received = 0
+    for report, to_check in periods:
+        received += report.outcomes.received
         yield dg.AssetMaterialization(key, report.summary(), play_metadata(report))
-        for check in check_batch(playgraph.graph, batch, utc_now()) if batch else ():
+        for check in check_batch(playgraph.graph, to_check, utc_now()) if to_check else ():
             yield check_evaluation(check, key)
-    yield dg.Output(None)
+    yield counted("Nothing was waiting in the queue.", received=received)
 
 
 def _sensor_is_stopped(context: dg.OpExecutionContext) -> bool:
@@ -60,7 +62,7 @@ def _sensor_is_stopped(context: dg.OpExecutionContext) -> bool:
 
 @op_job(run_tags=STREAM_TAGS)
 def play_stream_continuous_job() -> None:
-    """Consumes the queue for a limited time, and reports on `play_stream` every 30 seconds."""
+    """Consumes the queue for a limited time, and reports what arrived every 30 seconds."""
     consume_queue()
 
 

@@ -29,6 +29,7 @@ from playgraph_dagster.purchases.feeds.settings import (
     ServiceSettings,
 )
 from playgraph_dagster.purchases.settings import PurchaseSettings
+from playgraph_dagster.sources.sqs import Queue
 from playgraph_dagster.sources.sqs_hiding import kept_hidden
 
 _ASSET = "purchase_full_load"
@@ -77,7 +78,7 @@ def purchase_full_load(
         )
     metadata = {
         "requests": len(messages),
-        **batch_metadata(report, report.remark() if messages else "No request was waiting."),
+        **batch_metadata(report, report.remark() if messages else _why_no_request(queues.main)),
         **tables(
             failed_users=report.failed_users,
             empty_histories=[{"user_id": user_id} for user_id in report.empty_users],
@@ -98,6 +99,15 @@ def purchase_full_load(
         playgraph.staging.discard(config.pointer)
 
 
+def _why_no_request(queue: Queue) -> str:
+    if not (hidden := queue.depth().in_flight):
+        return "No request was waiting."
+    return (
+        f"Requests that wait for a retry, or that another run has: {hidden:,}. One that failed "
+        f"is tried again within {_TIME_LIMIT.seconds // 60} minutes, and its run says why."
+    )
+
+
 def _tick(
     context: dg.SensorEvaluationContext,
     playgraph: Services,
@@ -112,7 +122,7 @@ def _tick(
     # The history service has no test call, so after a failure one request serves as that.
     limit = 1 if last_run_failed(context.instance, _JOB) else _REQUESTS_PER_RUN
     if not (messages := queue.receive(limit, _RECEIVE_SECONDS, _TIME_LIMIT.seconds)):
-        return dg.SkipReason("The queue is empty.")
+        return dg.SkipReason(_why_no_request(queue))
     pointer = staged_batches.stage(playgraph.staging, messages)
     config = {"ops": {playgraph.place.op_name(_ASSET): {"config": {"pointer": pointer}}}}
     return dg.RunRequest(pointer, config)

@@ -9,6 +9,8 @@ from playgraph_dagster.graph import schema
 from playgraph_dagster.graph.client import Graph
 from playgraph_dagster.ingestion.batch import Batch
 from playgraph_dagster.ingestion.report import Report
+from playgraph_dagster.play.checks.batch import SAMPLED_EDGES
+from playgraph_dagster.play.checks.edges import sample
 from playgraph_dagster.play.feeds import stream
 from playgraph_dagster.play.feeds.settings import StreamSettings
 from playgraph_dagster.play.settings import ParsingSettings
@@ -29,13 +31,13 @@ def consume(
     should_stop: Callable[[], bool],
     report_seconds: float = REPORT_SECONDS,
 ) -> Iterator[tuple[Report, Batch | None]]:
-    """Yield a report for each period, with the period's last batch, until told to stop.
+    """Yield a report for each period that had messages, with a sample of its events to check.
 
     The next batch is received, and the previous one deleted, while one is being written. At
-    most those three are in flight, so an outage uses up few receives.
+    most those three are in flight, so an outage uses up few receives. After an outage there is
+    no sample, since nothing could be checked.
     """
     schema.ensure(graph)
-    period, last_batch, period_ends = Report(), None, time.monotonic() + report_seconds
     hider = Hider(queues.main, settings.visibility_seconds)
 
     def receive() -> list[Message]:
@@ -45,34 +47,42 @@ def consume(
         hider.keep(messages)  # From now, since it waits for the batch before it.
         return messages
 
-    def acknowledge(batch: Batch) -> Batch:
+    def acknowledge(batch: Batch, period: Report) -> None:
         hider.let_go(batch.messages)
-        return stream.acknowledge(queues, batch)
+        period.add(stream.acknowledge(queues, batch))
 
     with hider, ThreadPoolExecutor(2, "stream") as background:
         receiving = None if should_stop() else background.submit(receive)
-        acknowledging: Future[Batch] | None = None
         while receiving:
-            batch: Batch | None
+            period, to_check, period_ends = Report(), Batch(), time.monotonic() + report_seconds
+            acknowledging: Future[None] | None = None
             try:
-                messages = receiving.result()
-                receiving = None if should_stop() else background.submit(receive)
-                batch = stream.parse(messages, parsing_settings)
-                batch = stream.recompute(graph, stream.append(graph, batch))
-            except PlayGraphError as error:
-                period.failure, batch = error, None
-
-            if acknowledging:
-                period.add(acknowledging.result())
-            acknowledging = background.submit(acknowledge, batch) if batch else None
-            if batch and batch.events:
-                last_batch = batch
-            if period.failure or not receiving or time.monotonic() >= period_ends:
+                while receiving and not period.failure and time.monotonic() < period_ends:
+                    messages = receiving.result()
+                    receiving = None if should_stop() else background.submit(receive)
+                    batch = stream.parse(messages, parsing_settings)
+                    batch = stream.recompute(graph, stream.append(graph, batch))
+                    _add_sample(to_check, batch)
+                    if acknowledging:
+                        acknowledging.result()
+                    acknowledging = background.submit(acknowledge, batch, period)
                 if acknowledging:
-                    period.add(acknowledging.result())
-                # Deleted messages never return, so their counts go out even ahead of a failure.
-                yield period, None if period.failure else last_batch
-                if period.failure:
-                    raise period.failure
-                period, last_batch, acknowledging = Report(), None, None
-                period_ends = time.monotonic() + report_seconds
+                    acknowledging.result()
+            except PlayGraphError as error:
+                if acknowledging:  # It changes `period` too.
+                    acknowledging.result()
+                period.failure = error
+            finally:
+                # Deleted messages never return, so they are reported even if the run is terminated.
+                if acknowledging:
+                    acknowledging.result()
+                if period.outcomes.received:
+                    yield period, None if period.failure else to_check
+            if period.failure:
+                raise period.failure
+
+
+def _add_sample(to_check: Batch, batch: Batch) -> None:
+    to_check.events += sample(batch.events, SAMPLED_EDGES)
+    to_check.appended.rejections += batch.appended.rejections
+    to_check.appended.erased |= batch.appended.erased

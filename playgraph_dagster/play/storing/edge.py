@@ -7,6 +7,7 @@ from playgraph_dagster.clock import iso_of_ms
 from playgraph_dagster.graph.client import DataError
 from playgraph_dagster.ingestion.capped import CAP, in_order, split_at_cap
 from playgraph_dagster.ingestion.outcomes import Outcomes
+from playgraph_dagster.ingestion.two_phase import REPAIR_THEN_RESEND
 from playgraph_dagster.play.events import INSTALL_ID, PlayEvent
 
 MilestoneEntry = tuple[int, str, int]
@@ -137,7 +138,7 @@ def entries_of(edge: StoredPlays, archived: Sequence[MilestoneEntry]) -> list[Mi
     ):
         raise DataError(
             f"The edge of user {edge.user_id!r} and game {edge.app_id!r} is damaged. "
-            "Run `playgraph repair`, then send this event again."
+            f"{REPAIR_THEN_RESEND}"
         )
     return list(zip(at_ms, ids, points, strict=True))
 

@@ -20,6 +20,7 @@ from playgraph_dagster.ingestion.fields import (
 )
 from playgraph_dagster.ingestion.report import Report
 from playgraph_dagster.ingestion.splitting import paced
+from playgraph_dagster.ingestion.two_phase import rejection_of
 from playgraph_dagster.purchases import writer
 from playgraph_dagster.purchases.events import LineItem
 from playgraph_dagster.purchases.feeds import load_requests, receipts
@@ -172,7 +173,7 @@ def _write(graph: Graph, batch: Batch[LineItem]) -> None:
     except DataError as error:
         graph.probe()
         for item in batch.events:
-            batch.reject(Rejection(item.origin, str(error)))
+            batch.reject(rejection_of(item, str(error)))
     else:
         batch.recompute(lambda: writer.recompute_users(graph, batch.appended.stale_ids, utc_now()))
 

@@ -8,6 +8,7 @@ from playgraph_dagster.clock import DAY_MS, iso_of_ms
 from playgraph_dagster.graph.client import DataError
 from playgraph_dagster.ingestion.capped import CAP, split_at_cap
 from playgraph_dagster.ingestion.outcomes import Outcomes
+from playgraph_dagster.ingestion.two_phase import REPAIR_THEN_RESEND
 from playgraph_dagster.purchases.events import LineItem
 
 ReceiptEntry = tuple[int, str]
@@ -175,7 +176,7 @@ class PurchaseHistory:
     def _damaged(self, problem: str) -> DataError:
         return DataError(
             f"The PURCHASED edge of user {self.user_id!r} and product {self.product_id!r} "
-            f"{problem}. Run `playgraph repair`, then try again."
+            f"{problem}. {REPAIR_THEN_RESEND}"
         )
 
 

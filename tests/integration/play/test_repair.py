@@ -15,7 +15,7 @@ from tests.support.play_histories import everything, install, milestones, offend
 from tests.support.play_model import assert_graph_is, edge_of, query
 from tests.support.played import NOW, milestone
 from tests.support.racing import race
-from tests.support.streaming import as_fields, execute, publish, tick
+from tests.support.streaming import as_fields, execute, publish, reported, tick
 
 SHORT, LONG = 3, 53
 DERIVED = {
@@ -99,6 +99,48 @@ def test_the_job_repairs_only_the_users_that_it_is_given(graph, cli):
 
     assert [edge_of(graph, user)["total_points"] for user in ("u1", "u2")] == [9, 30]
     assert "No user has the id 'u3'" in cli("repair", "--user", "u3", "--yes").stderr
+
+
+def test_a_dry_run_of_the_job_says_that_it_repaired_nothing(graph):
+    writer.write(graph, history("u1", SHORT), utc_now())
+    on_edge(graph, "SET r.total_points = 9")
+
+    result = defs.resolve_job_def("repair_job").execute_in_process({"dry_run": True})
+
+    [output] = [e.step_output_data for e in result.all_events if e.is_successful_output]
+    assert output.metadata["note"].value.startswith("Dry run: nothing was written.")
+    assert output.metadata["play_left"].value == output.metadata["play_found"].value == 1
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        ("SET r.first = 'long ago'", "is damaged"),
+        ("CREATE (u)-[twin:PLAYS]->(g) SET twin = properties(r)", "more than one PLAYS edge"),
+    ],
+)
+def test_an_event_on_a_damaged_edge_is_set_aside_and_counts_once_after_the_cure(
+    graph, queues, instance, cli, damage, cause
+):
+    events = history("u1", SHORT)
+    writer.write(graph, events[:-1], utc_now())
+    on_edge(graph, damage)
+    publish(queues, events[-1:])
+
+    execute(instance, *tick(instance))
+
+    [report] = reported(instance)
+    [letter] = [row.data for row in report["dead_letters"].records]
+    assert (report["received"], report["written"]) == (1, 0)
+    assert cause in letter["reason"]
+    assert "playgraph dlq redrive" in letter["reason"]
+    assert [row["id"] for row in cli("dlq", "list", "--json").json] == [letter["message_id"]]
+
+    assert "playgraph dlq redrive" in cli("repair", "--yes").stderr
+    assert cli("dlq", "redrive", "--id", letter["message_id"]).exit_code == 0
+    execute(instance, *tick(instance))
+
+    assert_graph_is(graph, events)
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,9 @@ from pathlib import Path
 import dagster as dg
 import pytest
 
-from playgraph_dagster.clock import utc_now
+from playgraph_dagster.clock import to_ms, utc_now
 from playgraph_dagster.definitions import defs
+from playgraph_dagster.defs.play.stream_continuous import UNTIL_TAG
 from playgraph_dagster.errors import OutageError, PlayGraphError
 from playgraph_dagster.graph.client import Graph
 from playgraph_dagster.graph.schema import SchemaError
@@ -228,6 +229,40 @@ def test_continuous_mode_reports_what_it_deleted_before_an_outage(graph, queues,
         assert not run.result().success
 
     assert totals(instance)["written"] == 100
+
+
+def test_a_terminated_continuous_run_reports_and_checks_all_its_batches(
+    graph, queues, instance, monkeypatch
+):
+    def append_until_terminated(graph, events, now, append=writer.append):
+        if not events:
+            raise dg.DagsterExecutionInterruptedError
+        if events[0].user_id == "damaged":
+            publish(queues, EVENTS[:1])
+        return append(graph, events, now)
+
+    writer.write(graph, [milestone("t", day(0), user="damaged")], NOW)
+    query(graph, "MATCH ()-[r:PLAYS]->() SET r.total_points = 99")
+    publish(queues, [milestone("t2", day(1), user="damaged")])
+    monkeypatch.setattr(writer, "append", append_until_terminated)
+    monkeypatch.setenv("PLAYGRAPH_STREAM_BATCH_SIZE", "1")
+    job = defs.resolve_job_def("play_stream_continuous_job")
+
+    result = job.execute_in_process(instance=instance, raise_on_error=False)
+
+    assert not result.success
+    assert totals(instance)["written"] == 2
+    assert "counters" in {
+        c.check_name for c in result.get_asset_check_evaluations() if not c.passed
+    }
+
+
+def test_an_idle_continuous_run_leaves_the_last_report_standing(graph, queues, instance):
+    job = defs.resolve_job_def("play_stream_continuous_job")
+    until = {UNTIL_TAG: str(to_ms(utc_now()) + 2000)}
+
+    assert job.execute_in_process(instance=instance, tags=until).success
+    assert reported(instance) == []
 
 
 def test_nothing_is_received_while_the_field_map_is_invalid(graph, queues, instance):

@@ -90,6 +90,16 @@ def test_a_failing_history_stays_queued_and_a_bad_request_is_set_aside(
     }
 
 
+def test_a_request_that_waits_for_its_retry_is_shown(services, load, instance):
+    services.histories = {"failing": 500}
+    assert not load("failing").success
+
+    defs.resolve_job_def("purchase_full_load_job").execute_in_process(instance=instance)
+
+    note = reported(instance, "purchase_full_load")[-1]["note"]
+    assert note.startswith("Requests that wait for a retry, or that another run has: 1.")
+
+
 def test_after_a_failure_one_request_tests_the_service(services, load, purchase_queues):
     services.status = 503
     assert not load("first").success
