@@ -112,7 +112,7 @@ class Journal:
         return f"The journal in {self.store.address(FOLDER)}"
 
     def append(self, kind: str, lines: Iterable[BaseModel], now: datetime) -> JournalEntry:
-        """Lines that are already in the journal reuse their entry, so repeating a command is safe."""
+        """Lines that the journal has already reuse their entry, so a command can be repeated."""
         content = _joined(lines)
         new = JournalEntry(re.sub("[-:.]", "", iso(now)), kind, _checksum(content))
         entry = next((e for e in self.entries() if (e.kind, e.digest) == (kind, new.digest)), new)
@@ -120,7 +120,7 @@ class Journal:
         return entry
 
     def rewrite(self, entry: JournalEntry, lines: Iterable[BaseModel]) -> None:
-        """Replace an entry's lines. If its name's checksum no longer fits, a last line has the new."""
+        """If the checksum in the entry's name no longer fits, a last line gives the new one."""
         content = _joined(lines)
         self._write(
             entry, content + (b"" if _checksum(content) == entry.digest else _seal(content))

@@ -120,7 +120,7 @@ class _Removal:
                     self.graph.write("erasure/clear_bookkeeping", names=names)
 
     def _is_old(self, note: Row) -> bool:
-        """A backfilled day quotes one rejected row. The quote expires when an ownerless row would."""
+        """A backfilled day quotes one rejected row. Without an owner, that expires too."""
         return bool(self.expired and note["quoted_at"] and not note["owner"]) and (
             note["quoted_at"] < self.expired
         )
