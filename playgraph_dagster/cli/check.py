@@ -20,7 +20,7 @@ from playgraph_dagster.cli.output import (
 from playgraph_dagster.clock import utc_now
 from playgraph_dagster.graph.client import Row
 from playgraph_dagster.operations import data_checks, doctor, health
-from playgraph_dagster.operations.limit_check import LimitCheck
+from playgraph_dagster.operations.health import LimitCheck
 from playgraph_dagster.settings import Neo4jSettings, quotes_warning
 
 _DOCTOR_WORDS = {Verdict.PASSED: "ok", Verdict.NOT_RUN: "not set"}
@@ -102,10 +102,10 @@ def status(as_json: AsJson = False) -> None:
             {"figure": n, "value": v} for n, v in result.figures.items() if n not in checked
         ]:
             show("", others)
-        for advice in dict.fromkeys(_error(c) or c.advice for c in result.checks if not c.passed):
+        for advice in dict.fromkeys(c.error or c.advice for c in result.checks if not c.passed):
             say(advice, "red")
     if recent is None:
-        say("Lag, write time, failed runs and growth come from Dagster. Set DAGSTER_HOME.")
+        say("Lag, write time, failed runs and growth come from the runs in DAGSTER_HOME.")
     fail_if(not all(found.passed for found in result.checks))
 
 
@@ -113,9 +113,10 @@ def _as_json(check: LimitCheck) -> Row:
     return {
         "name": check.name,
         "passed": check.passed,
+        "state": check.state,
         "value": check.figures.get(check.figure),
         "limit": check.figures["limit"],
-        "error": _error(check),
+        "error": check.error,
         "cure": check.advice,
     }
 
@@ -129,8 +130,3 @@ def _as_line(check: LimitCheck) -> Row:
         "value": "" if value is None else f"{value:,}",
         "limit": f"{check.figures['limit']:,}",
     }
-
-
-def _error(check: LimitCheck) -> str | None:
-    """Why the figure could not be read."""
-    return None if check.passed or check.figure in check.figures else check.detail

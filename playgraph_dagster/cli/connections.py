@@ -15,7 +15,7 @@ from playgraph_dagster.local.dagster_processes import dagster_home
 from playgraph_dagster.local.elsewhere import uses_local_graph
 from playgraph_dagster.local.stack import LocalStack
 from playgraph_dagster.operations.connections import Connections, Settings
-from playgraph_dagster.operations.readings import RecentRuns
+from playgraph_dagster.operations.recent_runs import RecentRuns
 from playgraph_dagster.operations.settings import DagsterSettings
 from playgraph_dagster.play.feeds.backfill.settings import BackfillSettings
 from playgraph_dagster.purchases.feeds.settings import KafkaSettings, PurchaseQueueSettings

@@ -12,7 +12,10 @@ from playgraph_dagster.defs.failures import sentence_of
 from playgraph_dagster.defs.jobs import LANE_TAG
 from playgraph_dagster.defs.placement import Placement
 from playgraph_dagster.errors import PlayGraphError
-from playgraph_dagster.operations.readings import WINDOW, RecentRuns
+from playgraph_dagster.operations.recent_runs import WINDOW, RecentRuns
+
+MESSAGES_TAG = "playgraph/messages"
+"""How many messages a run of the stream was given."""
 
 _STREAM_JOB = "play_stream_job"
 _STREAM_SENSOR = "play_queue_sensor"
@@ -26,18 +29,22 @@ class RunHistory:
 
     def recent(self, now: datetime) -> RecentRuns:
         since = now - WINDOW
-        failures = dg.RunsFilter(
-            tags={LANE_TAG: "stream"},
-            statuses=[dg.DagsterRunStatus.FAILURE],
-            updated_after=since,
+        failures = self.instance.get_runs(
+            dg.RunsFilter(
+                tags={LANE_TAG: "stream"},
+                statuses=[dg.DagsterRunStatus.FAILURE],
+                updated_after=since,
+            )
         )
+        sizes = [run.tags.get(MESSAGES_TAG, "") for run in failures]
         earlier = self.instance.fetch_materializations(
             self._key("pipeline_health"), limit=1
         ).records
         earlier_at = earlier[0].timestamp if earlier else now.timestamp()
         return RecentRuns(
             stream_reports=self.stream_reports(since.timestamp()),
-            failed_runs=self.instance.get_runs_count(failures),
+            failed_runs=len(failures),
+            failed_messages=sum(map(int, sizes)) if all(map(str.isdecimal, sizes)) else None,
             earlier=_figures(earlier[0]) if earlier else {},
             seconds_since_earlier=now.timestamp() - earlier_at,
             stream_moved_since_earlier=any(
@@ -88,17 +95,17 @@ def open_run_history(dagster_home: Path) -> Iterator[RunHistory]:
         yield RunHistory(instance)
 
 
-def recent_runs_in(dagster_home: Path) -> RecentRuns:
+def recent_runs_in(dagster_home: Path) -> RecentRuns | None:
+    """None from an instance that shows no run of ours, whose zeros would mean nothing."""
     try:
         with open_run_history(dagster_home) as history:
-            return history.recent(utc_now())
-    except (
-        Exception
-    ) as error:  # Any storage may be configured, and its message may hold a password.
+            recent = history.recent(utc_now())
+    except Exception as error:  # Any storage may be in use, and its message may hold a password.
         raise PlayGraphError(
             f"The Dagster instance in {dagster_home} could not be read ({type(error).__name__}). "
             "`dagster instance info` gives the cause."
         ) from None
+    return recent if recent.earlier or recent.stream_reports or recent.failed_runs else None
 
 
 def cause_of_failure(instance: dg.DagsterInstance, run_id: str) -> str:

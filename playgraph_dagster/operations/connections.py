@@ -10,7 +10,7 @@ from playgraph_dagster.corrections import safekeeping
 from playgraph_dagster.corrections.journal import Journal
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.graph.client import Graph
-from playgraph_dagster.operations.readings import RecentRuns
+from playgraph_dagster.operations.recent_runs import RecentRuns
 from playgraph_dagster.purchases.feeds.settings import PurchaseQueueSettings
 from playgraph_dagster.settings import EnvironmentSettings, Neo4jSettings, QueueSettings
 from playgraph_dagster.sources.sqs import Queue, Queues

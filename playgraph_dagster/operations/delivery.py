@@ -4,16 +4,19 @@ import json
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from more_itertools import always_iterable
 
+from playgraph_dagster.checks.check import Check, Verdict
 from playgraph_dagster.errors import PlayGraphError
-from playgraph_dagster.operations import encryption, policies
+from playgraph_dagster.operations import policies
 from playgraph_dagster.operations.event_filter import EventFilter
 from playgraph_dagster.operations.topics import Topic
 from playgraph_dagster.sources import aws
 from playgraph_dagster.sources.sqs import Queue, Queues
+
+FAULTS = "delivery_faults"
 
 
 @dataclass
@@ -32,10 +35,41 @@ class Delivery:
         try:
             yield
         except aws.DeniedError as error:
-            self.unknown.append(str(error))
+            self.unknown.append(f"Not all could be checked. {error}")
 
 
-def examine(queues: Queues) -> Delivery:
+def check(queues: Queues) -> Check:
+    """It has the figure `FAULTS` only if there are some, or it is certain that there are none."""
+    found = _examine(queues)
+    is_certain = found.faults or (found.topics and not found.unknown)
+    result = Check("subscription", figures={FAULTS: len(found.faults)} if is_certain else {})
+    if problems := found.faults or found.risks | dict.fromkeys(found.unknown, ""):
+        verdict = Verdict.FAILED if found.faults else Verdict.WARNING
+        cure = " ".join(filter(None, dict.fromkeys(problems.values())))
+        return replace(result, verdict=verdict, detail=" ".join(problems), cure=cure)
+    if names := ", ".join(topic.name for topic in found.topics):
+        detail = f"Every event type of ours can arrive from {names}."
+        return replace(result, verdict=Verdict.PASSED, detail=detail)
+    if not queues.main.is_on_aws:
+        return replace(result, detail="The queue's policy names no topic.")
+    return replace(
+        result,
+        verdict=Verdict.WARNING,
+        detail="The queue's policy names no topic, so perhaps none can send to it.",
+        cure="`playgraph provision --topic-arn ARN` subscribes it to one.",
+    )
+
+
+def subscriptions_of(topic: Topic) -> dict[str, str]:
+    """By endpoint, each one's ARN, or the word that SNS gives for one that is not confirmed."""
+    paginator = aws.client("sns", topic.region).get_paginator("list_subscriptions_by_topic")
+    entries = paginator.paginate(TopicArn=topic.arn).search("Subscriptions[]")
+    return {
+        e["Endpoint"]: e["SubscriptionArn"] for e in entries if e["SubscriptionArn"] != "Deleted"
+    }
+
+
+def _examine(queues: Queues) -> Delivery:
     main = queues.main.attributes("All")
     found = Delivery(list(dict.fromkeys(_topics(main.get("Policy")))))
     if not main.get("Policy"):
@@ -47,8 +81,8 @@ def examine(queues: Queues) -> Delivery:
     for queue, attributes in ((queues.main, main), (queues.dead_letters, dead)):
         with found.where_allowed():
             key = attributes.get("KmsMasterKeyId")
-            if why := encryption.why_shut_out("sns", key, queue.region):
-                found.faults[f"SNS cannot send to {queue.name}: {why}."] = encryption.cure("sns")
+            if why := policies.why_key_refuses("sns", key, queue.region):
+                found.faults[f"SNS cannot send to {queue.name}: {why}."] = policies.key_cure("sns")
     return found
 
 
@@ -63,10 +97,7 @@ def _examine_topic(found: Delivery, topic: Topic, queue: dict[str, str], dlq_arn
         found.faults[f"The policy of {name} does not let {topic.name} send."] = (
             f"{provision} Remove any statement that denies it."
         )
-    pages = sns.get_paginator("list_subscriptions_by_topic").paginate(TopicArn=topic.arn)
-    ours = (entry for entry in pages.search("Subscriptions[]") if entry["Endpoint"] == queue_arn)
-    arn = next((entry["SubscriptionArn"] for entry in ours), "Deleted")
-    if arn == "Deleted":
+    if not (arn := subscriptions_of(topic).get(queue_arn)):
         found.faults[f"{name} is not subscribed to {topic.name}."] = (
             f"{provision} If that topic is retired, remove it from the queue's policy."
         )

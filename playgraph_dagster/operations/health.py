@@ -1,44 +1,68 @@
-"""Health: the figures held against their limits. Dagster and `playgraph status` both show it."""
+"""The table of health checks. `status`, `doctor`, `metrics` and `pipeline_health` all show it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Self
 
+from playgraph_dagster.checks.check import Check, Verdict
 from playgraph_dagster.errors import PlayGraphError
-from playgraph_dagster.operations import delivery, kafka_health, readings
 from playgraph_dagster.operations.connections import Connections
-from playgraph_dagster.operations.limit_check import LimitCheck
-from playgraph_dagster.operations.readings import Figures, RecentRuns
+from playgraph_dagster.operations.readings import Reading
+from playgraph_dagster.operations.recent_runs import Figures, RecentRuns
 from playgraph_dagster.operations.settings import HealthLimits
-from playgraph_dagster.purchases.feeds.settings import PurchaseQueueSettings
 
 _SEE_THE_STREAM = (
     "See that play_queue_sensor is running and that its runs succeed. If they do, add capacity "
     "as docs/operations.md says."
 )
 _SEE_NEO4J = "Look at Neo4j's CPU, page cache and locks. docs/operations.md says how to size it."
+_SEE_THE_SERVICE = "The figure could not be read. `playgraph doctor` tries each service."
 
-EVENTS_CAN_ARRIVE = LimitCheck(
-    "events_can_arrive",
-    "The queue is subscribed to its topics, and no filter, policy or KMS key shuts an event out.",
-    "`playgraph doctor` gives the steps. Then backfill the days on which events were lost.",
-    figure="delivery_faults",
-    limit_in=lambda limits: 0,
-)
-FEED_IS_ALIVE = LimitCheck(
-    "feed_is_alive",
-    "A Play event has come within PLAYGRAPH_MAX_QUIET_SECONDS.",
-    "Ask the topic's publisher whether it has stopped or moved. If such a pause is normal, raise "
-    "PLAYGRAPH_MAX_QUIET_SECONDS.",
-    figure=readings.QUIET,
-    limit_in=lambda limits: limits.max_quiet_seconds,
-)
+
+@dataclass(frozen=True, kw_only=True)
+class LimitCheck(Check):
+    """A check that one figure is within its limit."""
+
+    again: str = "Materialize pipeline_health to read it again, or run `playgraph status`."
+    read: Callable[[Reading], None]
+    figure: str
+    limit_in: Callable[[HealthLimits], int] = lambda limits: 0
+    symptom: str = ""
+    """Words for a figure past its limit, where its name would not do."""
+    error: str | None = None
+    """Why the figure could not be read."""
+
+    def measured(self, figures: Figures, limits: HealthLimits, error: str | None = None) -> Self:
+        """What cannot be read is red. With nothing to measure, as when idle, it has no verdict."""
+        value, limit = figures.get(self.figure), self.limit_in(limits)
+        if value is None and error:
+            unread = replace(self, error=error, cure=_SEE_THE_SERVICE)
+            return unread.judged(False, error, limit=limit)
+        if value is None:
+            return replace(self, detail="There is nothing to measure.", figures={"limit": limit})
+        detail = f"{self.figure} is {value:,}, and the limit is {limit:,}."
+        if self.symptom and value > limit:
+            detail = self.symptom.format(value)
+        return self.judged(value <= limit, detail, **{self.figure: value}, limit=limit)
+
+    @property
+    def state(self) -> str:
+        """One of `STATES`. Unlike `passed`, it tells a pass from nothing to measure."""
+        if self.error:
+            return "unreadable"
+        return "no_data" if self.verdict is Verdict.NOT_RUN else self.verdict.value
+
+
+STATES = ("passed", "failed", "unreadable", "no_data")
+
+# They are read in this order, and `Reading.subscription` and `feed` use the queues' figures.
 CHECKS = (
     LimitCheck(
         "queue_is_short",
         "No more than PLAYGRAPH_MAX_QUEUE_DEPTH messages wait.",
         _SEE_THE_STREAM,
+        read=Reading.queue,
         figure="queue_depth",
         limit_in=lambda limits: limits.max_queue_depth,
     ),
@@ -46,6 +70,7 @@ CHECKS = (
         "messages_are_fresh",
         "No message has waited longer than PLAYGRAPH_MAX_MESSAGE_AGE_SECONDS.",
         _SEE_THE_STREAM,
+        read=Reading.queue,
         figure="oldest_message_seconds",
         limit_in=lambda limits: limits.max_message_age_seconds,
     ),
@@ -54,6 +79,7 @@ CHECKS = (
         "There are no more dead letters than PLAYGRAPH_MAX_DEAD_LETTERS.",
         "`playgraph dlq list` gives the reasons. Mend them, then run `playgraph dlq redrive`. "
         "`playgraph dlq discard` removes those that cannot be mended.",
+        read=Reading.dead_letters,
         figure="dead_letters",
         limit_in=lambda limits: limits.max_dead_letters,
     ),
@@ -63,6 +89,7 @@ CHECKS = (
         "`playgraph dlq list --purchases` gives the reasons. Mend them, then run "
         "`playgraph dlq redrive --purchases`. `playgraph dlq discard --purchases` removes those "
         "that cannot be mended.",
+        read=Reading.purchase_dead_letters,
         figure="purchase_dead_letters",
         limit_in=lambda limits: limits.max_dead_letters,
     ),
@@ -70,6 +97,7 @@ CHECKS = (
         "lag_is_low",
         "The p95 lag from SNS to the graph is within PLAYGRAPH_MAX_LAG_SECONDS.",
         _SEE_THE_STREAM,
+        read=Reading.stream,
         figure="lag_p95_ms",
         limit_in=lambda limits: limits.max_lag_seconds * 1000,
     ),
@@ -77,6 +105,7 @@ CHECKS = (
         "writes_are_fast",
         "Writing 1,000 events takes no longer than PLAYGRAPH_MAX_WRITE_MS.",
         _SEE_NEO4J,
+        read=Reading.stream,
         figure="write_ms_per_1000",
         limit_in=lambda limits: limits.max_write_ms,
     ),
@@ -84,6 +113,7 @@ CHECKS = (
         "runs_succeed",
         "No more than PLAYGRAPH_MAX_FAILED_RUNS of the stream's runs failed in five minutes.",
         "Open the newest failed run, which names its cause, and run `playgraph doctor`.",
+        read=Reading.stream,
         figure="failed_runs",
         limit_in=lambda limits: limits.max_failed_runs,
     ),
@@ -93,8 +123,8 @@ CHECKS = (
         "If the graph was restored from an old backup, run the backfill for the days since. If "
         "edges were removed on purpose, as by a reset, accept the new size: materialize "
         "pipeline_health with `accept_graph_size: true` in the launchpad.",
+        read=Reading.graph_size,
         figure="plays_edges_lost",
-        limit_in=lambda limits: 0,
     ),
     LimitCheck(
         "corrections_are_applied",
@@ -102,19 +132,62 @@ CHECKS = (
         "A correction is still running, or was interrupted, or the graph came from a backup. "
         "`playgraph corrections list` shows which. Run `playgraph corrections apply`, or launch "
         "corrections_apply_job.",
+        read=Reading.corrections,
         figure="unapplied_corrections",
-        limit_in=lambda limits: 0,
     ),
     LimitCheck(
         "reads_are_fast",
         "The p95 of reading a user's games is within PLAYGRAPH_MAX_READ_MS.",
         _SEE_NEO4J,
+        read=Reading.read_latency,
         figure="read_p95_ms",
         limit_in=lambda limits: limits.max_read_ms,
     ),
-    EVENTS_CAN_ARRIVE,
-    FEED_IS_ALIVE,
-    *kafka_health.CHECKS,
+    LimitCheck(
+        "events_can_arrive",
+        "The queue is subscribed to its topics, and no filter, policy or KMS key stops an event.",
+        "`playgraph doctor` gives the steps. Then backfill the days on which events were lost.",
+        read=Reading.subscription,
+        figure="delivery_faults",
+    ),
+    LimitCheck(
+        "feed_is_alive",
+        "A Play event has come within PLAYGRAPH_MAX_QUIET_SECONDS.",
+        "Ask the topic's publisher whether it has stopped or moved. If such a pause is normal, "
+        "raise PLAYGRAPH_MAX_QUIET_SECONDS.",
+        read=Reading.feed,
+        figure="quiet_seconds",
+        symptom="No event has come for {:,} s.",
+        limit_in=lambda limits: limits.max_quiet_seconds,
+    ),
+    LimitCheck(
+        "kafka_backlog_is_fresh",
+        "No Kafka record has waited longer than PLAYGRAPH_MAX_KAFKA_BACKLOG_SECONDS.",
+        "See that purchase_kafka_sensor is running and that its runs succeed, before the topic's "
+        "retention deletes the records. If the backlog is falling, wait.",
+        read=Reading.kafka,
+        figure="kafka_backlog_seconds",
+        symptom="The oldest unread record has waited for {:,} s.",
+        limit_in=lambda limits: limits.max_kafka_backlog_seconds,
+    ),
+    LimitCheck(
+        "kafka_offsets_match_the_graph",
+        "The consumer group has passed no record that the graph lacks, as after a restore.",
+        "Start purchase_kafka_sensor, or materialize purchase_stream for each feed: a run goes "
+        "back to where the graph ends. Nothing else may use the consumer group.",
+        read=Reading.kafka,
+        figure="kafka_offsets_ahead",
+        symptom="The consumer group is {:,} offsets ahead of the graph.",
+    ),
+    LimitCheck(
+        "kafka_feeds_are_alive",
+        "No Kafka topic has been without a new record for PLAYGRAPH_MAX_KAFKA_QUIET_SECONDS.",
+        "Ask the topic's publisher whether it has stopped or moved. If such a pause is normal, "
+        "raise PLAYGRAPH_MAX_KAFKA_QUIET_SECONDS.",
+        read=Reading.kafka,
+        figure="kafka_quiet_feeds",
+        symptom="Topics with no new record within the limit: {:,}.",
+    ),
 )
 
 
@@ -129,63 +202,24 @@ def measure(
     recent: RecentRuns | None,
     now: datetime,
     accept_graph_size: bool = False,
+    only: Sequence[str] = (),
+    history_error: str | None = None,
 ) -> Health:
-    """A service that is away turns its own checks red, and the others are still read."""
-    limits, past = connections.settings(HealthLimits), recent or RecentRuns()
-    figures: Figures = {}
-    errors: dict[str, str] = {}
-    causes: dict[str, str] = {}
+    """A service that is away turns its own checks red, and the others are still read.
 
-    @contextmanager
-    def reading(*names: str) -> Iterator[None]:
+    `history_error` says why `recent` could not be read.
+    """
+    limits = connections.settings(HealthLimits)
+    wanted = [check for check in CHECKS if not only or check.name in only]
+    reading = Reading(connections, recent, now, accept_graph_size)
+    errors: dict[Callable[[Reading], None], str | None] = {Reading.stream: history_error}
+    for read in dict.fromkeys(check.read for check in wanted):
         try:
-            yield
+            read(reading)
         except PlayGraphError as error:
-            errors.update({name: str(error) for name in names if name not in figures})
-
-    if connections.has_queues():
-        with reading("dead_letters"):
-            figures["dead_letters"] = connections.queues().dead_letters.depth().total
-        with reading("queue_depth", "oldest_message_seconds"):
-            queue = connections.queues().main
-            depth = queue.depth()
-            figures.update(queue_depth=depth.waiting, in_flight=depth.in_flight)
-            figures["oldest_message_seconds"] = readings.oldest_message_seconds(
-                queue, depth.total, past, now
-            )
-            # A queue on AWS should have a feed. A local one has only once a message has come.
-            if recent and limits.max_quiet_seconds and (depth.total or queue.is_on_aws):
-                is_unread = depth.total and not past.stream_moved_since_earlier
-                figures[readings.QUIET] = 0 if is_unread else readings.quiet_seconds(past) or 0
-        if limits.max_quiet_seconds and (quiet := readings.quiet_seconds(past)) is not None:
-            figures.setdefault(readings.QUIET, quiet)
-    # A queue that is away has turned its own checks red, and is not waited for again.
-    if {"queue_depth", "dead_letters"} <= figures.keys():
-        with reading(EVENTS_CAN_ARRIVE.figure):
-            found = delivery.examine(connections.queues())
-            causes[EVENTS_CAN_ARRIVE.figure] = " ".join(
-                [*found.faults, *found.risks, *found.unknown]
-            )
-            if found.faults or (found.topics and not found.unknown):
-                figures[EVENTS_CAN_ARRIVE.figure] = len(found.faults)
-    if connections.has_queues(PurchaseQueueSettings):
-        with reading("purchase_dead_letters"):
-            dead_letters = connections.queues(PurchaseQueueSettings).dead_letters
-            figures["purchase_dead_letters"] = dead_letters.depth().total
-    with reading(*(check.figure for check in kafka_health.CHECKS)):
-        figures.update(kafka_health.figures(connections, now))
-    if recent:
-        figures.update(readings.stream(recent))
-    with reading("plays_edges_lost", "read_p95_ms"):
-        figures.update(readings.graph_size(connections.graph, past, accept_graph_size))
-        figures.update(readings.read_latency(connections.graph, now))
-    with reading("unapplied_corrections"):
-        figures["unapplied_corrections"] = len(connections.journal.unapplied(connections.graph))
-    figures.update(readings.carried_over(figures, past))
-    checks = [
-        check.measured(
-            figures.get(check.figure), check.limit_in(limits), errors.get(check.figure)
-        ).because(causes.get(check.figure))
-        for check in CHECKS
-    ]
-    return Health(figures, checks)
+            errors[read] = str(error)
+    figures = reading.figures | reading.past.carried_over(reading.figures)
+    checks = (check.measured(figures, limits, errors.get(check.read)) for check in wanted)
+    return Health(
+        figures, [replace(c, detail=reading.details.get(c.figure, c.detail)) for c in checks]
+    )

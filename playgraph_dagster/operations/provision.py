@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from playgraph_dagster.errors import PlayGraphError
+from playgraph_dagster.operations import delivery, policies
 from playgraph_dagster.operations.event_filter import EventFilter
 from playgraph_dagster.operations.provision_plan import Parameters, Plan
 from playgraph_dagster.sources import aws
@@ -32,8 +33,7 @@ def apply(plan: Plan) -> Provisioned:
     changes: dict[str, Effect] = {}
     # First, so that a mistyped topic leaves nothing behind.
     with aws.translated_errors(f"The topic {plan.topic.name}"):
-        pages = sns.get_paginator("list_subscriptions_by_topic").paginate(TopicArn=plan.topic.arn)
-        subscriptions = [entry for page in pages for entry in page["Subscriptions"]]
+        subscriptions = delivery.subscriptions_of(plan.topic)
     clients = {name: aws.client("sqs", plan.region_of(name)) for name in plan.queues()}
     urls, new = {}, set()
     for name, sqs in clients.items():
@@ -66,29 +66,26 @@ def _find_or_create_queue(sqs: Any, name: str) -> tuple[str, bool]:
 
 def _configure_queue(sqs: Any, url: str, current: dict[str, str], wanted: Parameters) -> Effect:
     if current.get("Policy") and "Policy" in wanted:
-        wanted = {**wanted, "Policy": _merged(json.loads(current["Policy"]), wanted["Policy"])}
+        wanted = {**wanted, "Policy": _merged(current["Policy"], wanted["Policy"])}
     if different := _differences(current, wanted):
         sqs.set_queue_attributes(QueueUrl=url, Attributes=different)
     return "updated" if different else "unchanged"
 
 
-def _merged(existing: Parameters, ours: Parameters) -> Parameters:
+def _merged(current: str, ours: Parameters) -> Parameters:
     """A queue has one policy, so other people's statements must be carried over."""
     [statement] = ours["Statement"]
-    statements = existing.get("Statement", [])
-    statements = [statements] if isinstance(statements, dict) else statements
+    existing: Parameters = json.loads(current)
+    statements = list(policies.statements(current))
     if statement in statements:
         return existing
     others = [other for other in statements if other.get("Sid") != statement["Sid"]]
     return {**ours, **existing, "Statement": [*others, statement]}
 
 
-def _subscribe(sns: Any, subscriptions: list[Parameters], plan: Plan) -> Effect:
+def _subscribe(sns: Any, subscriptions: dict[str, str], plan: Plan) -> Effect:
     wanted = plan.subscription()
-    arn = next(
-        (s["SubscriptionArn"] for s in subscriptions if s["Endpoint"] == wanted["Endpoint"]), None
-    )
-    if arn is None or arn == "Deleted":
+    if not (arn := subscriptions.get(wanted["Endpoint"])):
         sns.subscribe(**{**wanted, "Attributes": _differences({}, wanted["Attributes"])})
         return "created"
     if not arn.startswith("arn:"):

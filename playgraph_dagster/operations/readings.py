@@ -1,56 +1,176 @@
-"""The figures behind health, from the queue, the stream's reports and the graph."""
+"""Reads the figures of health from the queues, Kafka and the graph. `health` judges them."""
 
 import time
-from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from datetime import datetime, timedelta
-from itertools import accumulate
+from datetime import datetime
 
-from playgraph_dagster.graph.client import Graph
+from playgraph_dagster.clock import to_ms
 from playgraph_dagster.graph.reading import ReadOptions
 from playgraph_dagster.ingestion.report import percentile
+from playgraph_dagster.operations import delivery
+from playgraph_dagster.operations.connections import Connections
+from playgraph_dagster.operations.recent_runs import BASELINE, QUIET, WINDOW, Figures, RecentRuns
+from playgraph_dagster.operations.settings import HealthLimits
 from playgraph_dagster.play import reads
 from playgraph_dagster.play.pages import size_of
+from playgraph_dagster.purchases.feeds import offsets
+from playgraph_dagster.purchases.feeds.settings import Feed, KafkaSettings, PurchaseQueueSettings
+from playgraph_dagster.purchases.settings import PurchaseSettings
 from playgraph_dagster.sources import aws
 from playgraph_dagster.sources.sqs import Queue
-
-WINDOW = timedelta(minutes=5)
-"""How often health is read, and so how far back it looks at the stream."""
 
 _READS_TIMED = 20
 _READ_TIMEOUT_SECONDS = 5
 
-BASELINE = "plays_edges_baseline"
-"""The most edges seen, erased ones included, or the size last accepted. Readings hand it on."""
-_STALLED = "stalled_seconds"
-QUIET = "quiet_seconds"
 
-Figures = dict[str, int]
+@dataclass
+class Reading:
+    """Each method adds the figures of one source. One that cannot be known is left out."""
+
+    connections: Connections
+    recent: RecentRuns | None
+    now: datetime
+    accept_graph_size: bool = False
+    figures: Figures = field(default_factory=dict)
+    details: dict[str, str] = field(default_factory=dict)
+    """By figure, what its number does not say."""
+
+    @property
+    def past(self) -> RecentRuns:
+        return self.recent or RecentRuns()
+
+    def queue(self) -> None:
+        if not self.connections.has_queues():
+            return
+        queue = self.connections.queues().main
+        depth = queue.depth()
+        self.figures.update(queue_depth=depth.waiting, in_flight=depth.in_flight)
+        # CloudWatch leaves out a message that was received three times, as all are while runs keep
+        # failing. But messages that have waited with no batch being written are at least so old.
+        ages = [self.past.stalled_seconds, _oldest_age(queue, self.now)] if depth.total else [0]
+        if known := [age for age in ages if age is not None]:
+            self.figures["oldest_message_seconds"] = max(known)
+
+    def feed(self) -> None:
+        """Call it after `queue`: the feed is not quiet while its messages wait unread."""
+        if not (self.recent and self.connections.settings(HealthLimits).max_quiet_seconds):
+            return
+        quiet = self.recent.quiet_seconds
+        if "queue_depth" in self.figures:
+            has_messages = self.figures["queue_depth"] or self.figures["in_flight"]
+            if has_messages and not self.recent.stream_moved_since_earlier:
+                quiet = 0
+            # A queue on AWS should have a feed. A local one has only once a message has come.
+            elif has_messages or self.connections.queues().main.is_on_aws:
+                quiet = quiet or 0
+        if quiet is not None:
+            self.figures[QUIET] = quiet
+
+    def dead_letters(self) -> None:
+        if self.connections.has_queues():
+            self.figures["dead_letters"] = self.connections.queues().dead_letters.depth().total
+
+    def purchase_dead_letters(self) -> None:
+        if self.connections.has_queues(PurchaseQueueSettings):
+            dead_letters = self.connections.queues(PurchaseQueueSettings).dead_letters
+            self.figures["purchase_dead_letters"] = dead_letters.depth().total
+
+    def subscription(self) -> None:
+        # A queue that is away has turned its own checks red, and is not waited for again.
+        if {"queue_depth", "dead_letters"} <= self.figures.keys():
+            found = delivery.check(self.connections.queues())
+            self.figures.update(found.figures)
+            self.details[delivery.FAULTS] = found.detail
+
+    def stream(self) -> None:
+        if self.recent:
+            self.figures.update(self.recent.stream_figures())
+
+    def graph_size(self) -> None:
+        graph, past = self.connections.graph, self.past
+        size = asdict(size_of(graph))
+        edges = size["plays_edges"] = size.pop("edges")
+        accounted_for = edges + graph.read("erasure/state")[0]["edges"]
+        baseline = accounted_for if self.accept_graph_size else past.baseline
+        size[BASELINE] = max(accounted_for, baseline or 0)
+        if baseline is not None:
+            size["plays_edges_lost"] = size[BASELINE] - accounted_for
+        if "plays_edges" in past.earlier and past.seconds_since_earlier > 0:
+            growth = edges - past.earlier["plays_edges"]
+            size["plays_edges_per_hour"] = round(growth * 3600 / past.seconds_since_earlier)
+        self.figures.update(size)
+
+    def read_latency(self) -> None:
+        graph = self.connections.graph
+        users = [row["user_id"] for row in graph.read("health/some_players", limit=_READS_TIMED)]
+        if not users:
+            return
+        reads.play_graph(graph, users[0], ReadOptions(self.now))  # Untimed: Neo4j plans it now.
+        options, times_ms = ReadOptions(self.now, timeout_seconds=_READ_TIMEOUT_SECONDS), []
+        for user_id in users:
+            started = time.monotonic()
+            reads.play_graph(graph, user_id, options)
+            times_ms.append(round((time.monotonic() - started) * 1000))
+        self.figures.update({f"read_p{p}_ms": percentile(sorted(times_ms), p) for p in (50, 95)})
+
+    def corrections(self) -> None:
+        unapplied = self.connections.journal.unapplied(self.connections.graph)
+        self.figures["unapplied_corrections"] = len(unapplied)
+
+    def kafka(self) -> None:
+        feeds = self.connections.settings(KafkaSettings).feeds
+        # Until purchases are handed over, records are meant to wait.
+        if not (feeds and self.connections.settings(PurchaseSettings).owns_purchases):
+            return
+        states = {feed: feed_state(feed, self.connections, self.now) for feed in feeds}
+        for feed, state in states.items():
+            self.figures[f"kafka_{feed}_unread"] = state.unread
+            for name, value in state.figures.items():
+                combine = max if name == "kafka_backlog_seconds" else sum
+                self.figures[name] = combine((self.figures.get(name, 0), value))
 
 
 @dataclass(frozen=True)
-class RecentRuns:
-    """What only Dagster remembers."""
-
-    stream_reports: Sequence[Mapping[str, int]] = ()
-    """The figures of each batch within `WINDOW`."""
-    failed_runs: int = 0
-    """The stream's, within `WINDOW`."""
-    earlier: Mapping[str, int] = field(default_factory=dict)
-    """The figures of the previous reading of health."""
-    seconds_since_earlier: float = 0
-    stream_moved_since_earlier: bool = False
+class FeedState:
+    figures: Figures
+    """Those of Kafka's checks, for this feed alone."""
+    unread: int
+    expired: int
+    is_unused: bool
+    """The topic has never had a record, so nothing says how long it has been quiet."""
+    is_replacement: bool
 
 
-def oldest_message_seconds(queue: Queue, waiting: int, recent: RecentRuns, now: datetime) -> int:
-    """SQS tells the age only to CloudWatch, minutes late, and the local queue tells nobody.
+def feed_state(feed: Feed, connections: Connections, now: datetime) -> FeedState:
+    """It commits nothing."""
+    settings, now_ms = connections.settings(KafkaSettings), to_ms(now)
+    quiet_ms = connections.settings(HealthLimits).max_kafka_quiet_seconds * 1000
+    topic = settings.topic(feed)
+    log = topic.log()
+    # Read second, because a run writes them first. A commit in between is then no false alarm.
+    kept = offsets.kept(connections.graph, feed, settings)
+    unread = log.unread(kept)
+    figures = {
+        "kafka_backlog_seconds": max(0, now_ms - (topic.oldest_ms(unread) or now_ms)) // 1000,
+        "kafka_offsets_ahead": sum(u.ahead for u in unread.values()),
+    }
+    is_unused = not any(partition.high for partition in log.partitions)
+    if quiet_ms and not is_unused:
+        is_alive = topic.has_records_since(list(unread), now_ms - quiet_ms)
+        figures["kafka_quiet_feeds"] = 0 if is_alive else 1
+    return FeedState(
+        figures,
+        unread=sum(u.count for u in unread.values()),
+        expired=sum(u.expired for u in unread.values()),
+        is_unused=is_unused,
+        is_replacement=log.replaces_another(kept),
+    )
 
-    Nor does it count a message that was received three times, as all are while runs keep failing.
-    But messages that were there at the previous reading, with no batch since, are at least so old.
-    """
-    stalled = (_stalled_seconds(recent) or 0) if waiting else 0
-    if not waiting or not queue.is_on_aws:
-        return stalled
+
+def _oldest_age(queue: Queue, now: datetime) -> int | None:
+    """SQS tells the age only to CloudWatch, minutes late, and the local queue tells nobody."""
+    if not queue.is_on_aws:
+        return None
     with aws.translated_errors("CloudWatch"):
         points = aws.client("cloudwatch", queue.region).get_metric_statistics(
             Namespace="AWS/SQS",
@@ -61,89 +181,4 @@ def oldest_message_seconds(queue: Queue, waiting: int, recent: RecentRuns, now: 
             Period=60,
             Statistics=["Maximum"],
         )["Datapoints"]
-    if not points:
-        return stalled
-    return max(stalled, int(max(points, key=lambda point: point["Timestamp"])["Maximum"]))
-
-
-def _stalled_seconds(recent: RecentRuns) -> int | None:
-    earlier = recent.earlier
-    had_messages = earlier.get("queue_depth") or earlier.get("in_flight") or _STALLED in earlier
-    if recent.stream_moved_since_earlier or not had_messages:
-        return None
-    before = earlier.get("oldest_message_seconds", earlier.get(_STALLED, 0))
-    return before + round(recent.seconds_since_earlier)
-
-
-def quiet_seconds(recent: RecentRuns) -> int | None:
-    """Readings hand it on, because housekeeping removes the stream's old runs."""
-    # The topic's other events arrive too, and are ignored.
-    ours = [r["received"] - r.get("ignored", 0) for r in recent.stream_reports if r.get("received")]
-    if any(ours) if ours else recent.stream_moved_since_earlier:
-        return 0
-    if QUIET in recent.earlier:
-        return recent.earlier[QUIET] + round(recent.seconds_since_earlier)
-    return None
-
-
-def carried_over(figures: Figures, recent: RecentRuns) -> Figures:
-    """What the next reading compares with, where an outage kept this one from seeing it."""
-    carried = {}
-    if BASELINE not in figures and (baseline := _baseline(recent)) is not None:
-        carried[BASELINE] = baseline
-    if "oldest_message_seconds" not in figures and (stalled := _stalled_seconds(recent)):
-        carried[_STALLED] = stalled
-    return carried
-
-
-def _baseline(recent: RecentRuns) -> int | None:
-    return recent.earlier.get(BASELINE, recent.earlier.get("plays_edges"))
-
-
-def stream(recent: RecentRuns) -> Figures:
-    """An idle stream has no lag or write time, and a zero would bend the plot."""
-    reports = [report for report in recent.stream_reports if report.get("received")]
-    figures = {
-        name: sum(report.get(name, 0) for report in reports)
-        for name in ("received", "written", "dead_lettered")
-    }
-    figures["failed_runs"] = recent.failed_runs
-    if lags := sorted((r["lag_p95_ms"], r["received"]) for r in reports if "lag_p95_ms" in r):
-        # Each batch counts by its size, so that one redelivered straggler does not speak for all.
-        so_far = list(accumulate(size for _, size in lags))
-        figures["lag_p95_ms"] = next(
-            lag for (lag, _), count in zip(lags, so_far, strict=True) if count >= so_far[-1] * 0.95
-        )
-    if reports:
-        # A small batch's time is mostly fixed cost, which must not be scaled up.
-        thousands = sum(max(report["received"] / 1000, 1) for report in reports)
-        figures["write_ms_per_1000"] = round(sum(r["write_ms"] for r in reports) / thousands)
-    return figures
-
-
-def graph_size(graph: Graph, recent: RecentRuns, accept: bool = False) -> Figures:
-    size = asdict(size_of(graph))
-    edges = size["plays_edges"] = size.pop("edges")
-    accounted_for = edges + graph.read("erasure/state")[0]["edges"]
-    baseline = accounted_for if accept else _baseline(recent)
-    size[BASELINE] = max(accounted_for, baseline or 0)
-    if baseline is not None:
-        size["plays_edges_lost"] = size[BASELINE] - accounted_for
-    if "plays_edges" in recent.earlier and recent.seconds_since_earlier > 0:
-        growth = edges - recent.earlier["plays_edges"]
-        size["plays_edges_per_hour"] = round(growth * 3600 / recent.seconds_since_earlier)
-    return size
-
-
-def read_latency(graph: Graph, now: datetime) -> Figures:
-    options = ReadOptions(now, timeout_seconds=_READ_TIMEOUT_SECONDS)
-    users = [row["user_id"] for row in graph.read("health/some_players", limit=_READS_TIMED)]
-    if not users:
-        return {}
-    reads.play_graph(graph, users[0], ReadOptions(now))  # Untimed: Neo4j plans the statement now.
-    times_ms = []
-    for user_id in users:
-        started = time.monotonic()
-        reads.play_graph(graph, user_id, options)
-        times_ms.append(round((time.monotonic() - started) * 1000))
-    return {"read_p95_ms": percentile(sorted(times_ms), 95)}
+    return int(max(points, key=lambda point: point["Timestamp"])["Maximum"]) if points else None

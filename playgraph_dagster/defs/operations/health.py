@@ -12,7 +12,7 @@ from playgraph_dagster.defs.run_history import RunHistory
 from playgraph_dagster.defs.services import Services
 from playgraph_dagster.defs.upkeep import upkeep_schedule, upkeep_tags
 from playgraph_dagster.operations import health
-from playgraph_dagster.operations.readings import WINDOW
+from playgraph_dagster.operations.recent_runs import WINDOW
 
 
 class HealthConfig(dg.Config):

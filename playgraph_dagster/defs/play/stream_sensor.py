@@ -14,6 +14,7 @@ from playgraph_dagster.defs.play.stream_asset import (
     stream_job,
 )
 from playgraph_dagster.defs.play.stream_continuous import UNTIL_TAG, play_stream_continuous_job
+from playgraph_dagster.defs.run_history import MESSAGES_TAG
 from playgraph_dagster.defs.sensor_runs import require_graph, runs_at_work, sensor
 from playgraph_dagster.defs.services import Services
 from playgraph_dagster.graph import schema
@@ -59,7 +60,7 @@ def _micro_batch(
         return dg.SkipReason("The queue is empty.")
     pointer = staged_batches.stage(playgraph.staging, messages)
     config = {"ops": {playgraph.place.op_name(PLAY_STREAM): {"config": {"pointer": pointer}}}}
-    return [dg.RunRequest(pointer, config, job_name=STREAM_JOB)]
+    return [dg.RunRequest(pointer, config, {MESSAGES_TAG: str(len(messages))}, STREAM_JOB)]
 
 
 def _continuous_run(settings: StreamSettings) -> dg.RunRequest:

@@ -1,25 +1,29 @@
-"""Holds the `dagster.yaml` in DAGSTER_HOME against what PlayGraph's own would do."""
+"""What Dagster itself needs: the settings in DAGSTER_HOME's `dagster.yaml`, and Celery's Redis."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from urllib.parse import parse_qs, urlsplit
 
 import yaml
 
 from playgraph_dagster.checks.check import Check, Verdict
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.operations.connections import Connections
-from playgraph_dagster.operations.probes.verdicts import Probe, not_set, ok, seen
-from playgraph_dagster.operations.settings import DagsterSettings
+from playgraph_dagster.operations.probes import not_set, ok, seen
+from playgraph_dagster.operations.settings import BrokerSettings, DagsterSettings
 
 OURS = Path(__file__).parents[2] / "dagster.yaml"
 
 _LANES = {"backfill", "purchases", "records", "upkeep"}
 # Dagster takes tag limits in any one of these.
 _RUN_QUEUES = ("concurrency.runs", "run_queue", "run_coordinator.config")
+_BROKER_URL = BrokerSettings.variable("broker_url")
+_TIMEOUT_SECONDS = 5
 
 
-def _dagster_yaml(connections: Connections) -> Check:
+def dagster_yaml(connections: Connections) -> Check:
     if (home := connections.settings(DagsterSettings).home) is None:
         return not_set(DagsterSettings.variable("home"))
     file = home.expanduser() / "dagster.yaml"
@@ -70,4 +74,41 @@ def _lacking(config: object) -> Iterator[tuple[str, str]]:
         yield "`retention.sensor`", "up to 17,000 ticks a day are kept for ever"
 
 
-PROBES: dict[str, Probe] = {"dagster.yaml": _dagster_yaml}
+def celery_broker(connections: Connections) -> Check:
+    if not (secret := connections.settings(BrokerSettings).broker_url):
+        return not_set(_BROKER_URL)
+    url = secret.get_secret_value()
+    if not url.startswith(("redis://", "rediss://")):
+        return seen(Verdict.WARNING, f"{_BROKER_URL} starts with neither redis:// nor rediss://.")
+    try:
+        if url.startswith("rediss:") and "ssl_cert_reqs" not in parse_qs(urlsplit(url).query):
+            detail = "Celery refuses a rediss:// address that does not say how to check TLS."
+            return seen(Verdict.FAILED, detail, f"Add ?ssl_cert_reqs=required to {_BROKER_URL}.")
+        is_clustered = _is_clustered(url)
+    except ValueError:  # Its message may quote the password.
+        raise PlayGraphError(f"{_BROKER_URL} is no URL. Percent-encode its password.") from None
+    if is_clustered:
+        cure = "Use one with cluster mode off, which rules out ElastiCache Serverless."
+        return seen(Verdict.FAILED, "Redis is clustered, so Celery can start no run.", cure)
+    return ok("Redis answers, and is not clustered.")
+
+
+def _is_clustered(url: str) -> bool:
+    try:
+        from redis import Redis, RedisError
+    except ImportError:
+        raise PlayGraphError(
+            "Celery's Redis client is missing. Install the extra `cluster`."
+        ) from None
+
+    # Celery also takes `CERT_REQUIRED`, which the client does not.
+    url = re.sub(r"(?<=ssl_cert_reqs=)CERT_(\w+)", lambda found: found[1].lower(), url)
+    try:
+        with Redis.from_url(
+            url, socket_timeout=_TIMEOUT_SECONDS, socket_connect_timeout=_TIMEOUT_SECONDS
+        ) as redis:
+            return bool(redis.info("cluster")["cluster_enabled"])
+    except RedisError as error:
+        if "cluster mode" in str(error):  # Its answer to any database but the first.
+            return True
+        raise PlayGraphError(f"Redis did not answer. Check {_BROKER_URL}. {error}") from error

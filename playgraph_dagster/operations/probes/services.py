@@ -1,13 +1,12 @@
 """The HTTP services that purchases use."""
 
-from functools import partial
 from typing import TYPE_CHECKING
 from uuid import UUID
 
 from playgraph_dagster.checks.check import Check, Verdict
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.operations.connections import Connections
-from playgraph_dagster.operations.probes.verdicts import Probe, not_set, ok, seen
+from playgraph_dagster.operations.probes import not_set, ok, seen
 from playgraph_dagster.purchases.feeds.settings import (
     NOBODY,
     ServiceKind,
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
     from playgraph_dagster.sources.json_service import JsonService
 
 
-def _service(kind: ServiceKind, connections: Connections) -> Check:
+def http_service(kind: ServiceKind, connections: Connections) -> Check:
     settings = connections.settings(ServiceSettings)
     if not settings.url_of(kind):
         return not_set(settings.variable(f"{kind}_service_url"))
@@ -54,10 +53,3 @@ def _is_not_found_either(service: "JsonService") -> bool:
     except PlayGraphError as error:
         return isinstance(error, NotFoundError)
     return False
-
-
-PROBES: dict[str, Probe] = {
-    "product service": partial(_service, "product"),
-    "retailer service": partial(_service, "retailer"),
-    "history service": partial(_service, "history"),
-}

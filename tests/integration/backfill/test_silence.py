@@ -10,7 +10,7 @@ from playgraph_dagster.defs.backfill.snowflake import open_warehouse
 from playgraph_dagster.defs.resources import WarehouseResource
 from playgraph_dagster.errors import OutageError, PlayGraphError
 from playgraph_dagster.operations.connections import Connections
-from playgraph_dagster.operations.probes.warehouse import PROBES
+from playgraph_dagster.operations.doctor import PROBES
 from playgraph_dagster.sources.warehouse import Selection
 from tests.support.freezing import freezable, refusing_port
 from tests.support.warehouse import INSTALLS

@@ -6,11 +6,13 @@ from pathlib import Path
 import pytest
 
 from playgraph_dagster.checks.memory import OffenderMemory
+from playgraph_dagster.cli.connections import LocalUnlessSet
 from playgraph_dagster.corrections import erasure
 from playgraph_dagster.graph import erasures
 from playgraph_dagster.graph.laps import Budget, Lap
 from playgraph_dagster.ingestion import dead_letters, staged_batches
-from playgraph_dagster.operations import readings
+from playgraph_dagster.operations import health
+from playgraph_dagster.operations.recent_runs import RecentRuns
 from playgraph_dagster.play import writer
 from playgraph_dagster.play.upkeep import reset
 from playgraph_dagster.purchases import writer as purchase_writer
@@ -272,12 +274,16 @@ def test_another_services_purchases_go_and_its_products_stay(graph):
 
 
 def test_health_does_not_take_erased_edges_for_lost(graph):
+    def read(recent):
+        with LocalUnlessSet() as connections:
+            return health.measure(connections, recent, NOW, only=["graph_keeps_its_edges"]).figures
+
     write_all(graph)
-    earlier = readings.graph_size(graph, readings.RecentRuns())
+    earlier = read(RecentRuns())
 
     erase(graph, GONE)
 
-    figures = readings.graph_size(graph, readings.RecentRuns(earlier=earlier))
+    figures = read(RecentRuns(earlier=earlier))
     assert (figures["plays_edges"], figures["plays_edges_lost"]) == (1, 0)
 
 

@@ -67,7 +67,7 @@ def test_an_alert_topic_must_exist_and_have_a_listener(monkeypatch):
         assert doctor.examine(LocalUnlessSet(), "alert topic").verdict == "failed"
 
         aws.client("sns").create_topic(Name="alerts")
-        assert "Nobody hears" in doctor.examine(LocalUnlessSet(), "alert topic").detail
+        assert "has no subscribers" in doctor.examine(LocalUnlessSet(), "alert topic").detail
 
 
 def test_the_warehouse_must_have_the_tables_of_a_backfill(session_stack, cli):

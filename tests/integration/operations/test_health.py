@@ -11,7 +11,8 @@ from playgraph_dagster.definitions import defs
 from playgraph_dagster.defs.run_history import RunHistory
 from playgraph_dagster.errors import OutageError
 from playgraph_dagster.operations import health, readings
-from playgraph_dagster.operations.readings import RecentRuns
+from playgraph_dagster.operations.recent_runs import RecentRuns
+from playgraph_dagster.operations.settings import HealthLimits
 from playgraph_dagster.play import writer
 from playgraph_dagster.sources.messages import Message
 from playgraph_dagster.sources.sqs import Queue, QueueDepth
@@ -147,8 +148,15 @@ def test_on_aws_the_age_comes_from_cloudwatch(monkeypatch):
             }
             aws.client("cloudwatch").put_metric_data(Namespace="AWS/SQS", MetricData=[point])
 
-        assert readings.oldest_message_seconds(queue, 1, RecentRuns(), utc_now()) == 420
-        assert readings.oldest_message_seconds(queue, 0, RecentRuns(), utc_now()) == 0
+        os.environ.update(PLAYGRAPH_QUEUE_URL=queue.url, PLAYGRAPH_DLQ_URL=queue.url + "-dlq")
+
+        def age():
+            found = health.measure(LocalUnlessSet(), None, utc_now(), only=["messages_are_fresh"])
+            return found.figures["oldest_message_seconds"]
+
+        assert age() == 0
+        queue.send([Message("waiting")])
+        assert age() == 420
 
 
 def test_lost_edges_stay_red_through_an_outage_until_mended_or_accepted(
@@ -181,11 +189,11 @@ def test_a_stall_keeps_ageing_while_the_queue_cannot_be_read(graph, queues):
     queues.main.send([Message("waiting")])
     before = RecentRuns(earlier={"queue_depth": 1}, seconds_since_earlier=200)
 
-    during = readings.carried_over({}, before)
+    during = before.carried_over({})
 
     assert red(replace(before, earlier=during)) == {"messages_are_fresh"}
 
 
 def test_a_figure_that_cannot_be_read_has_the_cure_for_that():
     for check in health.CHECKS:
-        assert "`playgraph doctor` tries" in check.measured(None, 0, "It is away.").cure
+        assert "`playgraph doctor` tries" in check.measured({}, HealthLimits(), "It is away.").cure

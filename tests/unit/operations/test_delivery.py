@@ -11,7 +11,7 @@ from playgraph_dagster.checks.check import Verdict
 from playgraph_dagster.cli.connections import LocalUnlessSet
 from playgraph_dagster.clock import utc_now
 from playgraph_dagster.operations import doctor, health, provision
-from playgraph_dagster.operations.readings import RecentRuns
+from playgraph_dagster.operations.recent_runs import RecentRuns
 from playgraph_dagster.sources.messages import Message
 from playgraph_dagster.sources.sqs import Queue
 from tests.support.aws import client_error
@@ -132,7 +132,7 @@ def test_the_alert_topics_key_must_admit_cloudwatch(aws):
         return doctor.examine(LocalUnlessSet(), "alert topic").detail
 
     assert examined("managed", "alias/aws/sns").startswith("No alarm can reach managed")
-    assert "Nobody hears" in examined("ours", key_for(aws, "cloudwatch.amazonaws.com"))
+    assert "has no subscribers" in examined("ours", key_for(aws, "cloudwatch.amazonaws.com"))
 
 
 def set_filter(aws, scope, policy):
@@ -181,7 +181,7 @@ def test_a_queue_whose_policy_names_the_topic_must_also_let_it_send(aws, topic):
 def test_the_alert_topics_policy_must_admit_cloudwatch(aws, topic):
     sns = aws.client("sns")
     os.environ["PLAYGRAPH_ALERT_TOPIC_ARN"] = arn = sns.create_topic(Name="alerts")["TopicArn"]
-    assert "Nobody hears" in doctor.examine(LocalUnlessSet(), "alert topic").detail
+    assert "has no subscribers" in doctor.examine(LocalUnlessSet(), "alert topic").detail
     allow = {
         "Effect": "Allow",
         "Principal": {"Service": "cloudwatch.amazonaws.com"},

@@ -9,7 +9,7 @@ from confluent_kafka import Consumer, TopicPartition
 
 from playgraph_dagster.cli.connections import LocalUnlessSet
 from playgraph_dagster.clock import to_ms, utc_now
-from playgraph_dagster.operations import doctor, health, kafka_health
+from playgraph_dagster.operations import doctor, health
 from playgraph_dagster.purchases.feeds import offsets, stream
 from playgraph_dagster.purchases.feeds.settings import Feed, KafkaSettings, ServiceSettings
 from tests.support.purchase_feeds import FRAMING, as_receipts, factoid_bytes
@@ -140,7 +140,7 @@ def test_an_old_backlog_and_then_a_quiet_topic_are_red(kafka, graph):
     kafka.send_receipts(ITEMS[:2], timestamp=to_ms(utc_now() - timedelta(hours=7)))
 
     assert red() == {"kafka_backlog_is_fresh", "kafka_feeds_are_alive"}
-    assert "The oldest has waited" in diagnosis()
+    assert "The oldest unread record has waited" in diagnosis()
     catch_up(graph)
     assert "no new record" in diagnosis()
     kafka.send_receipts(ITEMS[2:3])
@@ -151,7 +151,10 @@ def test_an_old_backlog_and_then_a_quiet_topic_are_red(kafka, graph):
 def test_health_leaves_kafka_alone_unless_it_is_ours_to_read(unset):
     del os.environ[unset]
 
-    assert kafka_health.figures(LocalUnlessSet(), utc_now()) == {}
+    assert (
+        health.measure(LocalUnlessSet(), None, utc_now(), only=["kafka_feeds_are_alive"]).figures
+        == {}
+    )
 
 
 def test_a_recreated_topic_is_read_from_its_start_and_that_is_shown(kafka, graph, instance):
