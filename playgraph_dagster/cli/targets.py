@@ -22,6 +22,7 @@ READ_ONLY = (
     "check",
     "status",
     "doctor",
+    "metrics",
     "dlq list",
     "corrections list",
 )

@@ -8,7 +8,7 @@ from typing import Self
 from playgraph_dagster.checks.check import Check, Verdict
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.operations.connections import Connections
-from playgraph_dagster.operations.readings import Reading
+from playgraph_dagster.operations.readings import Readings
 from playgraph_dagster.operations.recent_runs import Figures, RecentRuns
 from playgraph_dagster.operations.settings import HealthLimits
 
@@ -25,7 +25,7 @@ class LimitCheck(Check):
     """A check that one figure is within its limit."""
 
     again: str = "Materialize pipeline_health to read it again, or run `playgraph status`."
-    read: Callable[[Reading], None]
+    read: Callable[[Readings], None]
     figure: str
     limit_in: Callable[[HealthLimits], int] = lambda limits: 0
     symptom: str = ""
@@ -56,13 +56,13 @@ class LimitCheck(Check):
 
 STATES = ("passed", "failed", "unreadable", "no_data")
 
-# They are read in this order, and `Reading.subscription` and `feed` use the queues' figures.
+# They are read in this order, and `Readings.subscription` and `feed` use the queues' figures.
 CHECKS = (
     LimitCheck(
         "queue_is_short",
         "No more than PLAYGRAPH_MAX_QUEUE_DEPTH messages wait.",
         _SEE_THE_STREAM,
-        read=Reading.queue,
+        read=Readings.queue,
         figure="queue_depth",
         limit_in=lambda limits: limits.max_queue_depth,
     ),
@@ -70,7 +70,7 @@ CHECKS = (
         "messages_are_fresh",
         "No message has waited longer than PLAYGRAPH_MAX_MESSAGE_AGE_SECONDS.",
         _SEE_THE_STREAM,
-        read=Reading.queue,
+        read=Readings.queue,
         figure="oldest_message_seconds",
         limit_in=lambda limits: limits.max_message_age_seconds,
     ),
@@ -79,7 +79,7 @@ CHECKS = (
         "There are no more dead letters than PLAYGRAPH_MAX_DEAD_LETTERS.",
         "`playgraph dlq list` gives the reasons. Mend them, then run `playgraph dlq redrive`. "
         "`playgraph dlq discard` removes those that cannot be mended.",
-        read=Reading.dead_letters,
+        read=Readings.dead_letters,
         figure="dead_letters",
         limit_in=lambda limits: limits.max_dead_letters,
     ),
@@ -89,7 +89,7 @@ CHECKS = (
         "`playgraph dlq list --purchases` gives the reasons. Mend them, then run "
         "`playgraph dlq redrive --purchases`. `playgraph dlq discard --purchases` removes those "
         "that cannot be mended.",
-        read=Reading.purchase_dead_letters,
+        read=Readings.purchase_dead_letters,
         figure="purchase_dead_letters",
         limit_in=lambda limits: limits.max_dead_letters,
     ),
@@ -97,7 +97,7 @@ CHECKS = (
         "lag_is_low",
         "The p95 lag from SNS to the graph is within PLAYGRAPH_MAX_LAG_SECONDS.",
         _SEE_THE_STREAM,
-        read=Reading.stream,
+        read=Readings.stream,
         figure="lag_p95_ms",
         limit_in=lambda limits: limits.max_lag_seconds * 1000,
     ),
@@ -105,7 +105,7 @@ CHECKS = (
         "writes_are_fast",
         "Writing 1,000 events takes no longer than PLAYGRAPH_MAX_WRITE_MS.",
         _SEE_NEO4J,
-        read=Reading.stream,
+        read=Readings.stream,
         figure="write_ms_per_1000",
         limit_in=lambda limits: limits.max_write_ms,
     ),
@@ -113,7 +113,7 @@ CHECKS = (
         "runs_succeed",
         "No more than PLAYGRAPH_MAX_FAILED_RUNS of the stream's runs failed in five minutes.",
         "Open the newest failed run, which names its cause, and run `playgraph doctor`.",
-        read=Reading.stream,
+        read=Readings.stream,
         figure="failed_runs",
         limit_in=lambda limits: limits.max_failed_runs,
     ),
@@ -123,7 +123,7 @@ CHECKS = (
         "If the graph was restored from an old backup, run the backfill for the days since. If "
         "edges were removed on purpose, as by a reset, accept the new size: materialize "
         "pipeline_health with `accept_graph_size: true` in the launchpad.",
-        read=Reading.graph_size,
+        read=Readings.graph_size,
         figure="plays_edges_lost",
     ),
     LimitCheck(
@@ -132,14 +132,14 @@ CHECKS = (
         "A correction is still running, or was interrupted, or the graph came from a backup. "
         "`playgraph corrections list` shows which. Run `playgraph corrections apply`, or launch "
         "corrections_apply_job.",
-        read=Reading.corrections,
+        read=Readings.corrections,
         figure="unapplied_corrections",
     ),
     LimitCheck(
         "reads_are_fast",
         "The p95 of reading a user's games is within PLAYGRAPH_MAX_READ_MS.",
         _SEE_NEO4J,
-        read=Reading.read_latency,
+        read=Readings.read_latency,
         figure="read_p95_ms",
         limit_in=lambda limits: limits.max_read_ms,
     ),
@@ -147,7 +147,7 @@ CHECKS = (
         "events_can_arrive",
         "The queue is subscribed to its topics, and no filter, policy or KMS key stops an event.",
         "`playgraph doctor` gives the steps. Then backfill the days on which events were lost.",
-        read=Reading.subscription,
+        read=Readings.subscription,
         figure="delivery_faults",
     ),
     LimitCheck(
@@ -155,7 +155,7 @@ CHECKS = (
         "A Play event has come within PLAYGRAPH_MAX_QUIET_SECONDS.",
         "Ask the topic's publisher whether it has stopped or moved. If such a pause is normal, "
         "raise PLAYGRAPH_MAX_QUIET_SECONDS.",
-        read=Reading.feed,
+        read=Readings.feed,
         figure="quiet_seconds",
         symptom="No event has come for {:,} s.",
         limit_in=lambda limits: limits.max_quiet_seconds,
@@ -165,7 +165,7 @@ CHECKS = (
         "No Kafka record has waited longer than PLAYGRAPH_MAX_KAFKA_BACKLOG_SECONDS.",
         "See that purchase_kafka_sensor is running and that its runs succeed, before the topic's "
         "retention deletes the records. If the backlog is falling, wait.",
-        read=Reading.kafka,
+        read=Readings.kafka,
         figure="kafka_backlog_seconds",
         symptom="The oldest unread record has waited for {:,} s.",
         limit_in=lambda limits: limits.max_kafka_backlog_seconds,
@@ -175,7 +175,7 @@ CHECKS = (
         "The consumer group has passed no record that the graph lacks, as after a restore.",
         "Start purchase_kafka_sensor, or materialize purchase_stream for each feed: a run goes "
         "back to where the graph ends. Nothing else may use the consumer group.",
-        read=Reading.kafka,
+        read=Readings.kafka,
         figure="kafka_offsets_ahead",
         symptom="The consumer group is {:,} offsets ahead of the graph.",
     ),
@@ -184,7 +184,7 @@ CHECKS = (
         "No Kafka topic has been without a new record for PLAYGRAPH_MAX_KAFKA_QUIET_SECONDS.",
         "Ask the topic's publisher whether it has stopped or moved. If such a pause is normal, "
         "raise PLAYGRAPH_MAX_KAFKA_QUIET_SECONDS.",
-        read=Reading.kafka,
+        read=Readings.kafka,
         figure="kafka_quiet_feeds",
         symptom="Topics with no new record within the limit: {:,}.",
     ),
@@ -211,15 +211,15 @@ def measure(
     """
     limits = connections.settings(HealthLimits)
     wanted = [check for check in CHECKS if not only or check.name in only]
-    reading = Reading(connections, recent, now, accept_graph_size)
-    errors: dict[Callable[[Reading], None], str | None] = {Reading.stream: history_error}
+    readings = Readings(connections, recent, now, accept_graph_size)
+    errors: dict[Callable[[Readings], None], str | None] = {Readings.stream: history_error}
     for read in dict.fromkeys(check.read for check in wanted):
         try:
-            read(reading)
+            read(readings)
         except PlayGraphError as error:
             errors[read] = str(error)
-    figures = reading.figures | reading.past.carried_over(reading.figures)
+    figures = readings.figures | readings.past.carried_over(readings.figures)
     checks = (check.measured(figures, limits, errors.get(check.read)) for check in wanted)
     return Health(
-        figures, [replace(c, detail=reading.details.get(c.figure, c.detail)) for c in checks]
+        figures, [replace(c, detail=readings.details.get(c.figure, c.detail)) for c in checks]
     )

@@ -24,7 +24,7 @@ _READ_TIMEOUT_SECONDS = 5
 
 
 @dataclass
-class Reading:
+class Readings:
     """Each method adds the figures of one source. One that cannot be known is left out."""
 
     connections: Connections
