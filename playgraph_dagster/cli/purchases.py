@@ -1,7 +1,6 @@
 """`playgraph purchases`: full loads, and taking over what another service has written."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -31,7 +30,7 @@ OnlyCount = Annotated[bool, flag("--dry-run", "Count what there is to do, and wr
 
 @purchases.command()
 def enqueue(
-    file: Annotated[Path, typer.Argument(help="A user id on each line, or a user_id column.")],
+    file: Annotated[str, typer.Argument(help="A user id on each line, or a user_id column.")],
     rate: Annotated[float, typer.Option(min=0.01, max=1000, help="Requests a second.")] = 10,
     lookback_days: Annotated[
         int, typer.Option(min=1, max=36_500, help="How much of each history to fetch.")
@@ -42,7 +41,7 @@ def enqueue(
     """Ask for a full load of each user's purchase history. Asking twice is harmless."""
     from playgraph_dagster.purchases.feeds import full_load
 
-    user_ids = read_user_ids_at(str(file))
+    user_ids = read_user_ids_at(file)
     if dry_run:
         print_rows([{"user_id": user_id} for user_id in user_ids], as_json=as_json)
         return

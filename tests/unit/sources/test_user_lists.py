@@ -15,6 +15,7 @@ from playgraph_dagster.ingestion.rejects import RejectsFile
 from playgraph_dagster.sources.files.tables import unguarded
 from playgraph_dagster.sources.records import Record, Rejection
 from playgraph_dagster.storage.spreadsheets import inert
+from tests.support.aws import mocked_aws
 
 AWKWARD = [
     "-Nq7",
@@ -118,6 +119,16 @@ def test_a_blank_name_is_not_the_current_folder():
 
     with pytest.raises(PlayGraphError, match="has no name"):
         read_user_ids_at("")
+
+
+def test_enqueue_takes_a_list_in_s3(cli, monkeypatch):
+    with mocked_aws(monkeypatch) as aws:
+        (s3 := aws.client("s3")).create_bucket(Bucket="bucket")
+        s3.put_object(Bucket="bucket", Key="users.txt", Body=b"u1\n")
+
+        result = cli("purchases", "enqueue", "s3://bucket/users.txt", "--dry-run", "--json")
+
+    assert (result.exit_code, '"u1"' in result.stdout) == (0, True), result.stderr
 
 
 def test_a_folder_of_parts_is_one_list():
