@@ -22,7 +22,7 @@ from playgraph_dagster.local.dagster_processes import (
 )
 from playgraph_dagster.local.doors import OpenRuns, Screen
 from playgraph_dagster.local.isolation import isolated
-from playgraph_dagster.local.server import Server, is_free
+from playgraph_dagster.local.server import HOST, Server, free_port, is_free
 from playgraph_dagster.local.stack import LocalStack
 from playgraph_dagster.local.warm_up import warm_up_graph, warm_up_queue
 from playgraph_dagster.local.watch import Watch
@@ -119,10 +119,12 @@ def _dagster(
     with open_runs(prepare_dagster_home(stack.home)) as runs:
         runs.cancel_abandoned_runs()
     dev_settings.share(variables, stack.home)
+    port = port or (USUAL_PORT if is_free(USUAL_PORT) else free_port())
+    variables = {"PLAYGRAPH_UI_URL": f"http://{HOST}:{port}", **variables}
     with serving_code(stack.home, variables) as code:
         ui, daemon = Webserver(stack.home, variables), Daemon(stack.home, variables)
         ui.workspace = daemon.workspace = code.workspace
-        ui.use_ports([port or USUAL_PORT])
+        ui.use_ports([port])
         with running(ui, daemon):
             yield ui, [ui, daemon, code]
 

@@ -83,6 +83,7 @@ def _defaults(kept: Mapping[str, str], home: Path) -> dict[str, str]:
         "PLAYGRAPH_RECORDS_OUT": str(home / "records"),
         "PLAYGRAPH_OWNS_PURCHASES": "true",
         "PLAYGRAPH_ALERTS_TO_LOG": "true",
+        "PLAYGRAPH_DEPLOYMENT": "dev",
         # Nobody publishes while `dev` is stopped.
         "PLAYGRAPH_MAX_QUIET_SECONDS": "0",
         "PLAYGRAPH_MAX_KAFKA_QUIET_SECONDS": "0",

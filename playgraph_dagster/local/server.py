@@ -93,8 +93,8 @@ class Server(ABC):
         if self.is_running():
             return
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        ports = [port if is_free(port) else _free_port() for port in self.ports]
-        ports += [_free_port() for _ in range(self.port_count - len(ports))]
+        ports = [port if is_free(port) else free_port() for port in self.ports]
+        ports += [free_port() for _ in range(self.port_count - len(ports))]
         self.use_ports(ports)
         self.process.launch(self.prepare(), self.process_environment())
 
@@ -131,6 +131,6 @@ def is_free(port: int) -> bool:
     return False
 
 
-def _free_port() -> int:
+def free_port() -> int:
     # The shared generator may be seeded, which would send two processes to one port.
     return next(filter(is_free, random.Random().sample(_PORTS, 1000)))

@@ -65,6 +65,12 @@ class AlertSettings(EnvironmentSettings):
     alerts_to_log: bool = Field(
         False, description="Whether `alert_sensor` writes alerts to its log, as under `dev`."
     )
+    deployment: str | None = Field(
+        None, description="The name in each alert, such as `prod`. Unset, Neo4j's host."
+    )
+    ui_url: str = Field(
+        "http://localhost:3000", description="The Dagster UI's address, for an alert's links."
+    )
 
     @property
     def topic(self) -> Topic | None:

@@ -1,6 +1,7 @@
 """The sensor that tells an SNS topic, or its own log, about incidents."""
 
 import json
+import socket
 import sys
 
 import dagster as dg
@@ -11,6 +12,7 @@ from playgraph_dagster.defs.sensor_runs import sensor
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.operations import alerts
 from playgraph_dagster.operations.settings import AlertSettings
+from playgraph_dagster.settings import Neo4jSettings, without_secrets
 
 
 def _announce(context: dg.SensorEvaluationContext, watched: Watched) -> dg.SkipReason:
@@ -21,7 +23,8 @@ def _announce(context: dg.SensorEvaluationContext, watched: Watched) -> dg.SkipR
             "PLAYGRAPH_ALERTS_TO_LOG=true, or stop this sensor."
         )
     incidents = open_incidents(context.instance, watched, utc_now())
-    if alert := alerts.news(incidents, json.loads(context.cursor or "[]")):
+    announced, deployment = json.loads(context.cursor or "[]"), settings.deployment or _graph_host()
+    if alert := alerts.news(incidents, announced, deployment, settings.ui_url):
         if settings.alerts_to_log:
             # Dagster would keep a tick's own log for ever, and an alert may name a user.
             sys.stderr.write(f"{alert.subject}\n{alert.message}\n")
@@ -30,6 +33,12 @@ def _announce(context: dg.SensorEvaluationContext, watched: Watched) -> dg.SkipR
         # The cursor moves only after SNS has the message, so a failed alert is sent again.
         context.update_cursor(json.dumps(sorted(incidents)))
     return dg.SkipReason(f"Failing: {', '.join(incidents)}." if incidents else "All is well.")
+
+
+def _graph_host() -> str:
+    """It tells deployments apart better than this machine's name, which a container makes up."""
+    address = without_secrets(Neo4jSettings.peek("uri") or "")
+    return address.rpartition("://")[2].partition("/")[0] or socket.gethostname()
 
 
 def alert_sensor(ours: dg.Definitions) -> dg.SensorDefinition:

@@ -1,4 +1,4 @@
-"""What is failing right now: jobs, checks and sensors, each by name with a line of detail."""
+"""What is failing right now: jobs, checks and sensors, each by name."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ import dagster as dg
 from playgraph_dagster.defs.dagster_internals import TickStatus, latest_check_result
 from playgraph_dagster.defs.failures import sentence_of
 from playgraph_dagster.defs.run_history import cause_of_failure
+from playgraph_dagster.operations.alerts import Incident
 
 # Whatever fails now and then stays one incident, until it has been well for this long.
 QUIET = timedelta(minutes=15)
@@ -20,7 +21,7 @@ _AD_HOC_RUNS_READ = 200
 
 _FAILURE, _SUCCESS = dg.DagsterRunStatus.FAILURE, dg.DagsterRunStatus.SUCCESS
 
-Incidents = Iterator[tuple[str, str]]
+Incidents = Iterator[tuple[str, Incident]]
 
 
 @dataclass(frozen=True)
@@ -42,9 +43,11 @@ class Watched:
         )
 
 
-def open_incidents(instance: dg.DagsterInstance, watched: Watched, now: datetime) -> dict[str, str]:
+def open_incidents(
+    instance: dg.DagsterInstance, watched: Watched, now: datetime
+) -> dict[str, Incident]:
     """What cannot be read is an incident itself, and does not hide the others."""
-    since, incidents = now - QUIET, dict[str, str]()
+    since, incidents = now - QUIET, dict[str, Incident]()
     for subject, found in (
         ("jobs", _jobs(instance, watched.jobs, since)),
         ("runs from the asset graph", _ad_hoc_runs(instance, watched, since)),
@@ -54,9 +57,10 @@ def open_incidents(instance: dg.DagsterInstance, watched: Watched, now: datetime
         try:
             incidents.update(found)
         except Exception as error:  # Each kind of instance has errors of its own.
-            incidents[f"watching {subject}"] = (
+            incidents[f"watching {subject}"] = Incident(
                 f"This Dagster instance did not tell the state of its {subject}, so their failures "
-                f"go unannounced. {error!r}"
+                f"go unannounced. {error!r}",
+                "deployment",
             )
     return incidents
 
@@ -85,8 +89,10 @@ def _ad_hoc_runs(instance: dg.DagsterInstance, watched: Watched, since: datetime
             return
 
 
-def _of_run(instance: dg.DagsterInstance, run: dg.DagsterRun) -> tuple[str, str]:
-    return f"job {run.job_name}", f"{cause_of_failure(instance, run.run_id)} (run {run.run_id})"
+def _of_run(instance: dg.DagsterInstance, run: dg.DagsterRun) -> tuple[str, Incident]:
+    return f"job {run.job_name}", Incident(
+        cause_of_failure(instance, run.run_id), f"runs/{run.run_id}"
+    )
 
 
 def _checks(
@@ -102,7 +108,9 @@ def _checks(
         is_mended = success is not None and success.id > failure.id
         is_red = evaluation.severity == dg.AssetCheckSeverity.ERROR
         if is_red and (failure.event.timestamp > since.timestamp() or not is_mended):
-            yield f"check {key.to_user_string()}", evaluation.description or ""
+            run_id = failure.run_id  # A result that was reported from outside has none.
+            page = f"runs/{run_id}" if run_id else f"assets/{'/'.join(key.asset_key.path)}"
+            yield f"check {key.to_user_string()}", Incident(evaluation.description or "", page)
 
 
 def _sensors(instance: dg.DagsterInstance, names: Collection[str], since: datetime) -> Incidents:
@@ -117,4 +125,4 @@ def _sensors(instance: dg.DagsterInstance, names: Collection[str], since: dateti
                 statuses=[TickStatus.FAILURE],
             )
             if len(ticks) == _FAILED_TICKS and (error := ticks[0].error):
-                yield f"sensor {state.instigator_name}", sentence_of(error)
+                yield f"sensor {state.instigator_name}", Incident(sentence_of(error), "automation")

@@ -31,7 +31,7 @@ class Pager:
         self.topic = sns.create_topic(Name="alerts")["TopicArn"]
         arn = self.inbox.attributes("QueueArn")["QueueArn"]
         sns.subscribe(TopicArn=self.topic, Protocol="sqs", Endpoint=arn)
-        os.environ["PLAYGRAPH_ALERT_TOPIC_ARN"] = self.topic
+        os.environ.update(PLAYGRAPH_ALERT_TOPIC_ARN=self.topic, PLAYGRAPH_DEPLOYMENT="prod")
 
     def tick(self, minutes_on=0):
         self.monkeypatch.setattr(
@@ -74,7 +74,7 @@ def test_a_job_that_fails_on_and_off_is_one_incident(instance, pager):
     )
 
     [alert] = pager.tick()
-    assert alert["Subject"] == "PlayGraph alert: job play_stream_job"
+    assert alert["Subject"] == "[prod] PlayGraph alert: job play_stream_job"
     assert "return from SQS by themselves" in alert["Message"]
     assert pager.tick(minutes_on=60) == []
 
@@ -82,7 +82,7 @@ def test_a_job_that_fails_on_and_off_is_one_incident(instance, pager):
         finish_run(instance, status)
         assert pager.tick() == []
     [recovery] = pager.tick(minutes_on=16)
-    assert recovery["Subject"] == "PlayGraph recovered: job play_stream_job"
+    assert recovery["Subject"] == "[prod] PlayGraph recovered: job play_stream_job"
 
     finish_run(instance, "FAILURE")
     assert len(pager.tick()) == 1
@@ -127,7 +127,23 @@ def test_a_sensor_that_keeps_failing_alerts(instance, pager):
         instance.create_tick(failed_tick)
         heard.append([alert["Message"] for alert in pager.tick()])
 
-    assert heard == [[], [], ["FAILING: sensor play_queue_sensor\nNeo4j did not answer."], []]
+    assert list(map(len, heard)) == [0, 0, 1, 0]
+    assert "FAILING: sensor play_queue_sensor\nNeo4j did not answer." in heard[2][0]
+
+
+def test_an_alert_names_its_deployment_and_links_to_the_run(instance, pager):
+    os.environ.update(
+        PLAYGRAPH_DEPLOYMENT="",
+        NEO4J_URI="neo4j+s://me:hunter2@graph.example.com",
+        PLAYGRAPH_UI_URL="https://me:hunter2@dagster.example.com/",
+    )
+    finish_run(instance, "FAILURE")
+
+    [alert] = pager.tick()
+
+    assert alert["Subject"] == "[graph.example.com] PlayGraph alert: job play_stream_job"
+    assert alert["Message"].startswith("Deployment: graph.example.com\n")
+    assert f"\nhttps://dagster.example.com/runs/{instance.get_run_ids()[0]}" in alert["Message"]
 
 
 def test_an_alert_that_sns_refused_is_sent_again(instance, pager):
@@ -162,5 +178,5 @@ def test_an_instance_that_keeps_no_history_of_checks_does_not_silence_the_rest(
 
     [alert] = pager.tick()
 
-    assert alert["Subject"] == "PlayGraph alert: job play_stream_job, watching checks"
+    assert alert["Subject"] == "[prod] PlayGraph alert: job play_stream_job, watching checks"
     assert "their failures go unannounced" in alert["Message"]
