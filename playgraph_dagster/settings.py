@@ -110,6 +110,9 @@ class EnvironmentSettings(BaseSettings):
 
 class HomeSettings(EnvironmentSettings):
     home: Path = Field(Path(".playgraph"), description="The folder for local state.")
+    working_folder: Path | None = Field(
+        None, description="Where a relative path in a job's form starts. `dev` sets it to its own."
+    )
 
     @field_validator("home", mode="before")
     @classmethod

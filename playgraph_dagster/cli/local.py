@@ -16,7 +16,7 @@ from playgraph_dagster.cli.connections import local_stack
 from playgraph_dagster.cli.output import AsJson, print_rows, say
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.local import dev, elsewhere
-from playgraph_dagster.local.demo import story
+from playgraph_dagster.local.demo import tell
 from playgraph_dagster.play.feeds.settings import StreamSettings
 from playgraph_dagster.play.settings import ParsingSettings
 
@@ -89,7 +89,7 @@ def demo() -> None:
     from playgraph_dagster.defs.run_history import open_run_history
 
     with ending_like_ctrl_c():
-        totals = story.tell(output, open_run_history)
+        totals = tell(output, open_run_history)
     rows = [
         {"total": t.name, "expected": t.expected, "found": t.found, "right": t.is_right}
         for t in totals

@@ -80,7 +80,9 @@ def reverse_milestones(config: ReversalForm, playgraph: Services) -> dg.Output[N
 
     keys = (forms.read(n, getattr(config, n), parse_id) for n in ("user", "game", "transaction"))
     user, game, transaction = keys
-    wanted = milestone_list.named(user, game, transaction, config.reason, config.file.strip())
+    wanted = milestone_list.named(
+        user, game, transaction, config.reason, forms.location(config.file)
+    )
     result = reversal.reverse(
         playgraph.graph, playgraph.journal, wanted, config.undo, _approval(config), utc_now()
     )
@@ -123,7 +125,7 @@ def erase_users(config: ErasureForm, playgraph: Services) -> dg.Output[None]:
     result = erasure.erase(
         playgraph.graph,
         playgraph.journal,
-        erasure.named(listed, config.file.strip()),
+        erasure.named(listed, forms.location(config.file)),
         PurchaseSettings.load(),
         config.allow_unknown,
         _approval(config),

@@ -1,11 +1,13 @@
 """Jobs of one op, whose form is all that the launchpad shows."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar
 
 import dagster as dg
 
 from playgraph_dagster.ingestion.fields import FieldError
+from playgraph_dagster.settings import HomeSettings, is_path
 
 Value = TypeVar("Value")
 
@@ -24,3 +26,9 @@ def read(field: str, text: str, parse: Callable[[str], Value]) -> Value | None:
         raise dg.Failure(f"`{field}` {error}.", allow_retries=False) from None
     except OverflowError:
         raise dg.Failure(f"`{field}` is out of range.", allow_retries=False) from None
+
+
+def location(text: str) -> str:
+    """A file or an address. Dagster's processes need not work in the user's folder."""
+    text, folder = text.strip(), HomeSettings.load().working_folder
+    return str(folder / Path(text).expanduser()) if folder and is_path(text) else text

@@ -55,12 +55,9 @@ class Transaction:
         if keys := list(keys):
             self._noted.setdefault(kind, []).extend(keys)
 
-    def store_notes(self) -> None:
+    def commit(self) -> None:
         if self._noted:
             self.run("changes/note", keys=json.dumps(self._noted, separators=(",", ":")))
-
-    def commit(self) -> None:
-        self.store_notes()
         self._still_wanted().commit()
 
     def run(self, name: str, /, **parameters: object) -> list[Row]:

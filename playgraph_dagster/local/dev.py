@@ -3,12 +3,10 @@
 import os
 from collections import deque
 from collections.abc import Callable, Collection, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 
 from filelock import FileLock, Timeout
 
-from playgraph_dagster.clock import utc_now
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.graph.client import Graph
 from playgraph_dagster.local import dev_settings, shopping, traffic, trickle
@@ -24,7 +22,6 @@ from playgraph_dagster.local.doors import OpenRuns, Screen
 from playgraph_dagster.local.isolation import isolated
 from playgraph_dagster.local.server import HOST, Server, free_port, is_free
 from playgraph_dagster.local.stack import LocalStack
-from playgraph_dagster.local.warm_up import warm_up_graph, warm_up_queue
 from playgraph_dagster.local.watch import Watch
 
 USUAL_PORT = 3000
@@ -61,16 +58,13 @@ def run(
             )
             sends_traffic = False
         trickle.forget_if_reset(stack, graph)
-        waves = deque([] if sends_traffic is False else trickle.waves(utc_now()))
+        waves = deque([] if sends_traffic is False else trickle.waves(stack))
+        if waves:
+            with suppress(PlayGraphError):  # Then it goes through the queue, like the others.
+                trickle.write(stack, graph, waves[0])
+                waves.popleft()
         screen.say("Starting Dagster")
-        with ThreadPoolExecutor() as meanwhile:
-            preparing = [
-                meanwhile.submit(_prepare_graph, stack, graph, waves),
-                meanwhile.submit(warm_up_queue, stack.queues().main),
-            ]
-            ui, processes = started.enter_context(_dagster(stack, variables, port, open_runs))
-            for work in preparing:
-                work.result()
+        ui, processes = started.enter_context(_dagster(stack, variables, port, open_runs))
         started.callback(screen.say, "Stopping what this command started. The data stays.")
         watch = Watch(
             [*stack.servers.values()], processes, screen, lambda: _read_health(ui, screen)
@@ -137,14 +131,6 @@ def _read_health(ui: Webserver, screen: Screen) -> None:
         screen.say(str(error), "yellow")
 
 
-def _prepare_graph(stack: LocalStack, graph: Graph, waves: deque[trickle.Wave]) -> None:
-    warm_up_graph(graph)
-    if waves:
-        with suppress(PlayGraphError):  # Then it goes through the queue, like the others.
-            trickle.write(stack, graph, waves[0])
-            waves.popleft()
-
-
 def _send_traffic(
     stack: LocalStack,
     graph: Graph,
@@ -167,7 +153,7 @@ def _send_traffic(
                 if not is_asked_for and trickle.has_own_users(graph):
                     screen.say("The graph now holds users of yours.")
                     break
-                trickle.send(stack, waves[0], utc_now())
+                trickle.send(stack, waves[0])
                 waves.popleft()
             except PlayGraphError as error:
                 screen.say(f"{error} The made-up events are sent later.", "yellow")

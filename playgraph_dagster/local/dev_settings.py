@@ -54,6 +54,8 @@ def choose(
     kept: dict[str, str] = {}
     for kind in _kinds(EnvironmentSettings):
         kept |= _kept_of(kind, given)
+    if audiences := kept.get("PLAYGRAPH_AUDIENCES"):
+        kept["PLAYGRAPH_AUDIENCES"] = _with_full_paths(audiences)
     variables = {**_defaults(kept, home), **of_servers, **kept}
     dropped = [name for name in given.keys() - kept.keys() if variables.get(name) != given[name]]
     return DevSettings(variables, sorted(dropped))
@@ -81,6 +83,7 @@ def shared(home: Path) -> dict[str, str]:
 def _defaults(kept: Mapping[str, str], home: Path) -> dict[str, str]:
     defaults = {
         "PLAYGRAPH_RECORDS_OUT": str(home / "records"),
+        "PLAYGRAPH_WORKING_FOLDER": str(Path.cwd()),
         "PLAYGRAPH_OWNS_PURCHASES": "true",
         "PLAYGRAPH_ALERTS_TO_LOG": "true",
         "PLAYGRAPH_DEPLOYMENT": "dev",
@@ -129,6 +132,17 @@ def _on_this_machine(text: str, field: FieldInfo) -> str | None:
     is_folder = Path in _types(field) or "folder" in (field.description or "")
     # Dagster works in another folder, from which a relative path would lead elsewhere.
     return str(Path(text).expanduser().resolve()) if is_folder and is_path(text) else None
+
+
+def _with_full_paths(audiences: str) -> str:
+    try:
+        by_name = json.loads(audiences)
+        for audience in by_name.values():
+            if is_path(file := audience.get("exclude") or ""):
+                audience["exclude"] = str(Path(file).expanduser().resolve())
+    except (AttributeError, TypeError, ValueError):
+        return audiences  # The audience's run says what is wrong with the setting.
+    return json.dumps(by_name)
 
 
 def _types(field: FieldInfo) -> set[object]:

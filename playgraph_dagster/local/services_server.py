@@ -6,6 +6,7 @@ import sys
 from datetime import timedelta
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
@@ -22,9 +23,8 @@ def answer(path: str, asked: dict[str, Any]) -> dict[str, object] | None:
     if path == "/retailer" and (store_type := shopping.STORE_TYPES.get(asked["store_name"])):
         return {"rewards_store_type": store_type}
     if path == "/history":
-        now = utc_now()
-        since = iso(now - timedelta(days=int(asked.get("lookback_days", 365))))
-        receipts = players.receipts_of(asked["user_id"], now)
+        since = iso(utc_now() - timedelta(days=int(asked.get("lookback_days", 365))))
+        receipts = players.receipts_of(asked["user_id"], players.invented_at(Path.cwd()))
         return {"receipts": [receipt for receipt in receipts if receipt["purchase_date"] >= since]}
     return None
 

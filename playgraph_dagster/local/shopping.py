@@ -42,13 +42,14 @@ PRODUCTS = {
 
 
 def generate(
-    seed: int, now: datetime, shoppers: Sequence[str], fans: Collection[str]
+    seed: int, now: datetime, shoppers: Sequence[str], played: Collection[tuple[str, str]]
 ) -> list[LineItem]:
-    """Everyone buys from one shelf alike, but `fans` are far likelier to add the favourite."""
+    """`played` has users with their games. The players of one are likelier to buy the favourite."""
     random = Random(seed)
     items = []
     for user_id in shoppers:
-        likes_it = random.random() < (_SHARE_OF_FANS if user_id in fans else _SHARE_OF_OTHERS)
+        is_fan = (user_id, FANS_APP_ID) in played
+        likes_it = random.random() < (_SHARE_OF_FANS if is_fan else _SHARE_OF_OTHERS)
         for receipt in range(random.randint(2, 4)):
             at_ms = to_ms(now) - random.randrange(60 * DAY_MS)
             store = random.choice(list(STORE_TYPES))

@@ -1,30 +1,28 @@
 """The local servers of one PLAYGRAPH_HOME, started and stopped together."""
 
-import importlib
-import pkgutil
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import mkdtemp
 
+import boto3
 from filelock import FileLock
 
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.graph.client import RETRY_SECONDS, Graph, Row
-from playgraph_dagster.local import servers
 from playgraph_dagster.local.dagster_processes import Webserver
 from playgraph_dagster.local.isolation import STAY_ON_THIS_MACHINE, isolated
 from playgraph_dagster.local.process import tethered
 from playgraph_dagster.local.server import Server
+from playgraph_dagster.local.servers.elasticmq import ElasticMq
+from playgraph_dagster.local.servers.kafka import Kafka
+from playgraph_dagster.local.servers.neo4j import Neo4j
+from playgraph_dagster.local.servers.stand_ins import FakeSnowflake, StandInServices
 from playgraph_dagster.local.settings import LocalSettings
 from playgraph_dagster.settings import Neo4jSettings, QueueSettings
 from playgraph_dagster.sources.sqs import Queues
 
-
-def server_kinds() -> list[type[Server]]:
-    modules = pkgutil.iter_modules(servers.__path__, f"{servers.__name__}.")
-    kinds = [importlib.import_module(module.name).SERVER for module in modules]
-    return sorted(kinds, key=lambda kind: (kind.optional, kind.name))
+SERVERS: list[type[Server]] = [Neo4j, ElasticMq, Kafka, StandInServices, FakeSnowflake]
 
 
 class LocalStack:
@@ -36,8 +34,7 @@ class LocalStack:
         self.folder = self.home / "local"
         self.staging = self.home / "staging"
         self.servers = {
-            kind.name: kind(self.folder / kind.name, settings, light=light)
-            for kind in server_kinds()
+            kind.name: kind(self.folder / kind.name, settings, light=light) for kind in SERVERS
         }
 
     def __getitem__(self, name: str) -> Server:
@@ -94,7 +91,8 @@ class LocalStack:
         return Graph(Neo4jSettings.load(self["neo4j"].environment()), retry_seconds)
 
     def queues(self, kind: type[QueueSettings] = QueueSettings) -> Queues:
-        return Queues.from_settings(kind.load(self["queue"].environment()), is_local=True)
+        session = boto3.Session("local", "local")  # The user's own keys never go to this server.
+        return Queues.from_settings(kind.load(self["queue"].environment()), session)
 
     def addresses(self) -> list[Row]:
         servers = [Webserver(self.home), *self.servers.values()]

@@ -21,7 +21,7 @@ USER_PREFIX = "demo-"
 FEATURED_USER = f"{USER_PREFIX}001"
 """Has a game of each status, and one with more milestones than the arrays hold."""
 
-_GAMES = (
+GAMES = (
     ("com.example.solitaire", "Solitaire Safari", "Card"),
     ("com.example.merge", "Merge Meadow", "Puzzle"),
     ("com.example.kingdom", "Coin Kingdom", "Strategy"),
@@ -31,8 +31,8 @@ _GAMES = (
 )
 _FEATURED_GAMES = (("active", 60), ("completed", 12), ("expired", 3))
 _STATUSES = ("active", "active", "active", "completed", "expired")
-_POINTS = (10, 25, 50, 50, 100, 250, 500)
-_OFFER = timedelta(days=30)
+POINTS = (10, 25, 50, 50, 100, 250, 500)
+OFFER = timedelta(days=30)
 _SHARE_LATE = 0.1
 _SHARE_REPEATED = 0.1
 
@@ -72,8 +72,7 @@ def user_id_of(number: int) -> str:
     return f"{USER_PREFIX}{number:03}"
 
 
-def generate(seed: int, now: datetime, players: int, id_prefix: str = "") -> Traffic:
-    """Each transaction id starts with `id_prefix`."""
+def generate(seed: int, now: datetime, players: int) -> Traffic:
     random = Random(seed)
     traffic = Traffic()
     events: list[EventBody] = []
@@ -81,9 +80,12 @@ def generate(seed: int, now: datetime, players: int, id_prefix: str = "") -> Tra
         user_id = user_id_of(number)
         stories = [(random.choice(_STATUSES), random.randint(1, 12)) for _ in range(3)]
         chosen = _FEATURED_GAMES if user_id == FEATURED_USER else stories[: random.randint(1, 3)]
-        for game, (status, times) in zip(random.sample(_GAMES, 3), chosen, strict=False):
-            points = random.choices(_POINTS, k=times)
-            events += _story(random, now, user_id, game, status, points, id_prefix)
+        for game, (status, times) in zip(random.sample(GAMES, 3), chosen, strict=False):
+            points = random.choices(POINTS, k=times)
+            days_ago = random.uniform(35, 80) if status == "expired" else random.uniform(3, 25)
+            installed = now - timedelta(days=days_ago)
+            until = min(now, installed + OFFER)
+            events += story(random, user_id, game, installed, until, points, status == "completed")
             traffic.edges[user_id, game[0]] = ExpectedEdge(times, sum(points), status)
 
     events.sort(key=lambda event: str(event["timestamp"]))
@@ -116,42 +118,37 @@ def publish(queue: Queue, posts: Sequence[Post]) -> None:
         raise PlayGraphError(f"The queue refused the demo's traffic: {refusals[0].reason}")
 
 
-def _story(
+def story(
     random: Random,
-    now: datetime,
     user_id: str,
     game: tuple[str, str, str],
-    status: str,
+    installed: datetime,
+    until: datetime,
     points: Sequence[int],
-    id_prefix: str,
+    is_completed: bool,
 ) -> list[EventBody]:
-    """An install, and milestones within its offer."""
-    days_ago = random.uniform(35, 80) if status == "expired" else random.uniform(3, 25)
-    installed = now - timedelta(days=days_ago)
-    played_for = min(now - installed, _OFFER)
+    """An install, and a milestone for each of `points` between then and `until`."""
     app_id, app_name, app_category = game
     pair = {"userId": user_id, "appId": app_id}
+    pair |= {"appName": app_name, "platform": "android", "appCategory": app_category}
     install: EventBody = {
         "eventType": "APP_INSTALL",
         **pair,
         "timestamp": iso(installed),
-        "expiresAt": iso(installed + _OFFER),
+        "expiresAt": iso(installed + OFFER),
     }
-    moments = sorted(installed + played_for * random.random() for _ in points)
+    moments = sorted(installed + (until - installed) * random.random() for _ in points)
     milestones: list[EventBody] = [
         {
             "eventType": "POINTS_AWARDED",
             **pair,
-            "appName": app_name,
-            "platform": "android",
-            "appCategory": app_category,
-            "transactionId": f"{id_prefix}{random.getrandbits(64):016x}",
+            "transactionId": f"{random.getrandbits(64):016x}",
             "points": earned,
             "timestamp": iso(moment),
         }
         for earned, moment in zip(points, moments, strict=True)
     ]
-    if status == "completed":
+    if is_completed:
         milestones[-1]["completed"] = True
     return [install, *milestones]
 

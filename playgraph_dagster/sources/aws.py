@@ -43,13 +43,12 @@ def client(
     service: Literal["cloudwatch", "kms", "sns", "sqs"],
     region: str | None = None,
     endpoint: str | None = None,
-    is_local: bool = False,
+    session: boto3.Session | None = None,
 ) -> Any:
-    """A local server gets made-up keys, and never the user's own."""
-    keys: Any = {"aws_access_key_id": "local", "aws_secret_access_key": "local"} if is_local else {}
+    """Without a `session`, the credentials are those of the environment."""
     with _CREATING, translated_errors(service.upper()):
-        made = boto3.client(
-            service, region_name=region, endpoint_url=endpoint, config=_CONFIG, **keys
+        made = (session or boto3).client(
+            service, region_name=region, endpoint_url=endpoint, config=_CONFIG
         )
     _fail_at_once_while_frozen(made.meta.events, _watchdog_of(made.meta.endpoint_url))
     return made

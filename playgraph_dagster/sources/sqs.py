@@ -8,6 +8,7 @@ from operator import attrgetter
 from typing import Any, Self
 from urllib.parse import urlsplit
 
+import boto3
 from more_itertools import chunked, constrained_batches
 
 from playgraph_dagster.clock import to_ms, utc_now
@@ -46,7 +47,7 @@ class QueueDepth:
 
 
 class Queue:
-    def __init__(self, url: str, is_local: bool = False) -> None:
+    def __init__(self, url: str, session: boto3.Session | None = None) -> None:
         self.url = url.strip().rstrip("/")
         self.name = self.url.rpartition("/")[2]
         self.region, endpoint = _region_and_endpoint(self.url)
@@ -56,7 +57,7 @@ class Queue:
                 "flight. Use a standard queue: order and duplicates do not change the graph."
             )
         self.is_on_aws = (urlsplit(self.url).hostname or "").endswith(_AWS_DOMAINS)
-        self.client = aws.client("sqs", self.region, endpoint, is_local)
+        self.client = aws.client("sqs", self.region, endpoint, session)
         self._gatherer = Gatherer()
 
     def receive(
@@ -156,14 +157,14 @@ class Queues:
     dead_letters: Queue
 
     @classmethod
-    def from_settings(cls, settings: QueueSettings, is_local: bool = False) -> Self:
+    def from_settings(cls, settings: QueueSettings, session: boto3.Session | None = None) -> Self:
         if not settings.queue_url or not settings.dlq_url:
             missing = "dlq_url" if settings.queue_url else "queue_url"
             raise PlayGraphError(
                 f"{settings.variable(missing)} is not set. `playgraph provision --topic-arn ARN` "
                 "creates the queues on AWS, and `playgraph local up` on this machine."
             )
-        queues = cls(Queue(settings.queue_url, is_local), Queue(settings.dlq_url, is_local))
+        queues = cls(Queue(settings.queue_url, session), Queue(settings.dlq_url, session))
         if queues.main.url == queues.dead_letters.url:
             raise PlayGraphError(
                 f"{settings.variable('queue_url')} and {settings.variable('dlq_url')} name the "

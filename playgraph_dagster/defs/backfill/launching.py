@@ -1,6 +1,7 @@
 """Runs `play_backfill` in this process, and records it in an instance as the UI would."""
 
 import socket
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -16,7 +17,6 @@ from playgraph_dagster.defs.dagster_internals import WorkerStatus
 from playgraph_dagster.defs.run_history import cause_of_failure
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.graph.client import Row
-from playgraph_dagster.local.process import wait_until
 
 COMMAND_HOST_TAG = "playgraph/command_host"
 
@@ -68,8 +68,8 @@ def load_days(
             end = min(last, first + timedelta(days=DAYS_PER_RUN - 1))
             if not dry_run and (other := _run_ahead(instance)):
                 say(f"Waiting for the backfill run {other}, which the UI can terminate.")
-                while not wait_until(lambda: not _run_ahead(instance), 60):
-                    say("Still waiting.")
+                while _run_ahead(instance):
+                    time.sleep(0.5)
             say(f"{'Reading' if dry_run else 'Loading'} {first} to {end}")
             tags = {
                 "dagster/asset_partition_range_start": str(first),

@@ -1,4 +1,1 @@
-"""A module per local server. Each names its `Server` subclass `SERVER`, and is found by that.
-
-Every command that looks for the local stack imports them all, so they import heavy clients late.
-"""
+"""The local servers. Most commands import these modules, so they import heavy clients late."""

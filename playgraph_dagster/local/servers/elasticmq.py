@@ -67,6 +67,3 @@ class ElasticMq(Server):
                 "uri": "jdbc:h2:./messages",
             },
         }
-
-
-SERVER = ElasticMq

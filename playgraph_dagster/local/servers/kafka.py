@@ -75,6 +75,3 @@ class Kafka(Server):
             "transaction.state.log.min.isr": 1,
             "log.cleaner.dedupe.buffer.size": 4 * 1024 * 1024,
         }
-
-
-SERVER = Kafka

@@ -114,16 +114,18 @@ class Neo4j(Server):
     def _set_first_password(self) -> None:
         """Write what `neo4j-admin dbms set-initial-password` would, without a second JVM."""
         password_file = self.folder / "password"
-        if password_file.exists():
+        accounts = self.folder / "data" / "dbms" / "auth.ini"
+        if password_file.exists() and accounts.exists():
             return
-        password, salt = secrets.token_hex(16), secrets.token_bytes(32)
+        # If only data/ was deleted, the password stays, since a running `dev` still uses it.
+        password = password_file.read_text() if password_file.exists() else secrets.token_hex(16)
+        salt = secrets.token_bytes(32)
         digest = salt + password.encode()
         for _ in range(_HASH_ROUNDS):
             digest = hashlib.sha256(digest).digest()
         # The accounts live in the system database. Without it, Neo4j reads this file again.
         for kind in ("databases", "transactions"):
             shutil.rmtree(self.folder / "data" / kind / "system", ignore_errors=True)
-        accounts = self.folder / "data" / "dbms" / "auth.ini"
         accounts.parent.mkdir(parents=True, exist_ok=True)
         accounts.write_text(f"{_USERNAME}:SHA-256,{digest.hex()},{salt.hex()},{_HASH_ROUNDS}:\n")
         draft = password_file.with_suffix(".new")
@@ -134,6 +136,3 @@ class Neo4j(Server):
 
 def _numbers(version: str) -> list[int]:
     return [int(number) for number in version.split(".")[:2] if number]
-
-
-SERVER = Neo4j

@@ -13,9 +13,11 @@ import pytest
 from playgraph_dagster.clock import iso, utc_now
 from playgraph_dagster.definitions import defs
 from playgraph_dagster.defs.run_history import cause_of_failure, open_run_history
+from playgraph_dagster.graph.reading import ReadOptions
 from playgraph_dagster.local import shopping, traffic
 from playgraph_dagster.local.dagster_processes import dagster_home
 from playgraph_dagster.local.stack import LocalStack
+from playgraph_dagster.play.reads import play_graph
 from tests.support.dagster_ui import DagsterUi
 from tests.support.decoy import Decoy
 from tests.support.programs import PLAYGRAPH, running_program
@@ -66,7 +68,7 @@ def test_all_of_the_product_is_green_under_dev_which_outlives_neo4j_and_stops_al
         with running_program([*PLAYGRAPH, "dev"], tmp_path, **variables) as dev:
             dev.wait_for_text("Sending made-up events")
             with stack.graph() as graph:  # The query that it suggests has an answer at once.
-                assert graph.read("local/demo_edges", prefix=traffic.FEATURED_USER)
+                assert play_graph(graph, traffic.FEATURED_USER, ReadOptions()).rows
             assert "NEO4J_PASSWORD" in dev.output
             assert "theirs" not in dev.output
             wait_for(lambda: stream_runs_shown(dev))

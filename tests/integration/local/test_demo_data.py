@@ -1,6 +1,8 @@
+from pathlib import Path
+
 from playgraph_dagster.clock import utc_now
-from playgraph_dagster.local import traffic, trickle
-from playgraph_dagster.local.demo import story, totals
+from playgraph_dagster.local import demo, players, traffic, trickle
+from playgraph_dagster.local.stack import LocalStack
 from playgraph_dagster.sources.messages import Message
 
 
@@ -13,7 +15,6 @@ def test_made_up_events_are_welcome_only_among_their_own_kind(graph, queues):
     queues.main.send([Message("{}")])
     assert trickle.holds_own_data(graph, queues.main)
     add_user(graph, traffic.FEATURED_USER)
-    add_user(graph, "history-001")
     assert not trickle.holds_own_data(graph, queues.main)
     assert not trickle.has_own_users(graph)
     add_user(graph, "u1")
@@ -27,7 +28,7 @@ def test_the_totals_notice_points_on_the_wrong_edge(graph, cli, tmp_path):
     counts = cli("ingest", "events.jsonl", "--json").json
 
     def wrong_totals():
-        found = totals.compare(
+        found = demo.compare(
             sent, graph, {**counts, "received": len(sent.posts)}, counts["rejected"]
         )
         return [total.name for total in found if not total.is_right]
@@ -41,9 +42,34 @@ def test_the_totals_notice_points_on_the_wrong_edge(graph, cli, tmp_path):
 
 
 def test_a_wrong_total_fails_the_demo(graph, cli, monkeypatch):
-    monkeypatch.setattr(story, "tell", lambda *_: [totals.Total("points", 10, 9)])
+    monkeypatch.setattr(
+        "playgraph_dagster.cli.local.tell", lambda *_: [demo.Total("points", 10, 9)]
+    )
 
     result = cli("demo")
 
     assert result.exit_code == 1
     assert "wrong: points" in result.stderr
+
+
+def test_a_restart_sends_nothing_new_until_the_graph_is_emptied(
+    graph, queues, wait_days, monkeypatch
+):
+    stack = LocalStack(Path("home"))
+    monkeypatch.setattr(stack, "queues", lambda: queues)
+    for name in ("services", "warehouse"):
+        stack[name].folder.mkdir(parents=True)
+
+    def start():
+        trickle.forget_if_reset(stack, graph)
+        wave = trickle.waves(stack)[1]
+        trickle.write(stack, graph, wave)
+        until = players.invented_at(stack["services"].folder)
+        return wave, players.receipts_of(traffic.FEATURED_USER, until)
+
+    first = start()
+    wait_days(8)
+    assert start() == first
+
+    graph.driver.execute_query("MATCH (u:User) DETACH DELETE u")
+    assert start() != first

@@ -9,7 +9,7 @@ from playgraph_dagster.cli.connections import open_graph, open_queues
 from playgraph_dagster.errors import OutageError
 from playgraph_dagster.local.isolation import isolated
 from playgraph_dagster.local.process import tethered
-from playgraph_dagster.local.stack import LocalStack
+from playgraph_dagster.local.stack import LocalStack, idle_stack
 from playgraph_dagster.sources.messages import Message
 
 
@@ -58,3 +58,16 @@ def test_data_survives_down_and_a_crash_and_the_addresses_stay(cli, tmp_path):
             queues = open_queues()
             assert [m.body for m in queues.main.receive(1, 5, 30)] == ["waiting"]
             assert [m.body for m in queues.dead_letters.receive(1, 5, 30)] == ["set aside"]
+
+
+@pytest.mark.long
+def test_neo4j_starts_with_its_password_after_its_data_is_deleted():
+    with idle_stack(light=True) as stack:
+        neo4j = stack["neo4j"]
+        neo4j.folder.mkdir(parents=True)
+        (neo4j.folder / "password").write_text("of-the-deleted-graph")
+
+        neo4j.start()
+
+        assert neo4j.environment()["NEO4J_PASSWORD"] == "of-the-deleted-graph"
+        assert neo4j.is_ready()

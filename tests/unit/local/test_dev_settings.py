@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 from playgraph_dagster.cli.connections import follow_dev
+from playgraph_dagster.defs import forms
+from playgraph_dagster.insights.settings import AudienceSettings
 from playgraph_dagster.local import dev_settings
 from playgraph_dagster.local.dagster_processes import CodeServer
 from tests.support.settings_page import current_page
@@ -73,9 +75,22 @@ def test_no_setting_at_all_lets_another_machines_address_through():
     assert address not in choose(**dict.fromkeys(texts, address)).variables.values()
 
 
-@pytest.mark.parametrize("name", [OUT, "PLAYGRAPH_STAGING_URL", "PLAYGRAPH_HOME"])
+@pytest.mark.parametrize(
+    "name", [OUT, "PLAYGRAPH_STAGING_URL", "PLAYGRAPH_HOME", "PLAYGRAPH_AUDIENCES_FOLDER"]
+)
 def test_a_relative_folder_starts_from_the_users_working_folder(name):
     assert choose(**{name: "my files"}).variables[name] == str(Path.cwd() / "my files")
+
+
+def test_so_does_a_relative_file_in_an_audience_or_a_form(monkeypatch, tmp_path_factory):
+    opted_out = str(Path.cwd() / "opted-out.txt")
+    audiences = '{"top": {"audience": "top-earners", "exclude": "opted-out.txt"}}'
+    os.environ.update(choose(PLAYGRAPH_AUDIENCES=audiences).variables)
+    monkeypatch.chdir(tmp_path_factory.mktemp("code-server"))
+
+    assert AudienceSettings.load().audiences["top"].exclude == opted_out
+    assert forms.location("opted-out.txt") == opted_out
+    assert [forms.location(text) for text in ("s3://bucket/ids", " ")] == ["s3://bucket/ids", ""]
 
 
 def test_a_token_is_kept_only_if_all_its_services_are():

@@ -36,7 +36,7 @@ class Broken(Listener):
 
 @pytest.fixture
 def stack(monkeypatch):
-    monkeypatch.setattr(stacks, "server_kinds", lambda: [Listener, Extra, Broken])
+    monkeypatch.setattr(stacks, "SERVERS", [Listener, Extra, Broken])
     with stacks.idle_stack() as stack:
         yield stack
 

@@ -1,10 +1,12 @@
-"""fakesnow, which speaks Snowflake, with demo history. It keeps its tables in memory."""
+"""Stand-ins with made-up data: fakesnow for Snowflake, and one server for the purchase services."""
 
 import sys
 from datetime import timedelta
+from typing import get_args
 
 from playgraph_dagster.clock import utc_now
 from playgraph_dagster.local.server import HOST, Server
+from playgraph_dagster.purchases.feeds.settings import ServiceKind, ServiceSettings
 
 DATABASE = "PLAYGRAPH"
 SCHEMA = "PUBLIC"
@@ -46,4 +48,20 @@ class FakeSnowflake(Server):
         }
 
 
-SERVER = FakeSnowflake
+class StandInServices(Server):
+    name = "services"
+    title = "The stand-in for the purchase services"
+    optional = True
+
+    @property
+    def address(self) -> str:
+        return f"http://{HOST}:{self.port}"
+
+    def prepare(self) -> list[str]:
+        return [sys.executable, "-m", "playgraph_dagster.local.services_server", str(self.port)]
+
+    def environment(self) -> dict[str, str]:
+        return {
+            ServiceSettings.variable(f"{kind}_service_url"): f"{self.address}/{kind}"
+            for kind in get_args(ServiceKind)
+        }
