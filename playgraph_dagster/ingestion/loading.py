@@ -97,7 +97,7 @@ class Input:
         return total
 
     def advise_on(self, records: Records, reason_for: Callable[[Record], str]) -> None:
-        """For a load that judges nothing itself, and would send a whole file to be refused."""
+        """`publish` parses nothing, so without this it would send a whole file to be rejected."""
         if first := next((record for record in records if isinstance(record, Record)), None):
             self._advise(first, reason_for(first), is_exception=False)
 

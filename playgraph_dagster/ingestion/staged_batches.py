@@ -12,7 +12,7 @@ from playgraph_dagster.storage.staging import Staging
 
 FORMAT = 1
 
-# Kept once, beside the messages, where a release that does not know it passes it over.
+# Stored once, beside the messages, so that the batch's format stays the same.
 _RECEIVED = "received_at_ms"
 _FIELDS = [field.name for field in fields(Message) if field.name != _RECEIVED]
 

@@ -41,7 +41,7 @@ class DetachedProcess:
         self._record.write_text(json.dumps({"pid": self._child.pid, "started": started}))
 
     def find(self) -> psutil.Process | None:
-        """The process if it is alive. Its start time tells it from a stranger with its number."""
+        """The process if it is alive. Its start time shows whether its id has been reused."""
         with suppress(OSError, ValueError, psutil.Error):
             record = json.loads(self._record.read_text())
             process = psutil.Process(record["pid"])
@@ -60,7 +60,7 @@ class DetachedProcess:
                     process.terminate()
                     _wait_for_exit([process], patience_seconds)
         # The group catches orphans and the newly born, the list those who left the group.
-        # Until we reap a child of ours, dead or not, no stranger can have its number.
+        # Until we reap a child of ours, dead or not, no other process can get its id.
         if leader := process or self._child:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(leader.pid, signal.SIGKILL)

@@ -73,7 +73,9 @@ def append(graph: Graph, items: Sequence[LineItem], now: datetime) -> Appended:
     for batch in chunked(sorted(items, key=attrgetter("user_id")), LINES_PER_TRANSACTION):
         try:
             if claims := SharedClaims.of(batch).without_repeats(graph):
-                graph.write_with(partial(claims.store, now=now))  # Apart, it frees the lock soon.
+                graph.write_with(
+                    partial(claims.store, now=now)
+                )  # By itself, to free the lock soon.
             appended = graph.write_with(partial(work, items=batch, claims=SharedClaims({}, {})))
         except DataError:
             appended = two_phase.append(graph, batch, work)
@@ -82,7 +84,7 @@ def append(graph: Graph, items: Sequence[LineItem], now: datetime) -> Appended:
 
 
 def recompute_users(graph: Graph, user_ids: Iterable[str], now: datetime) -> list[Culprit[str]]:
-    """Phase 2 of one batch, which leaves the users of other writers to them."""
+    """Phase 2 for one batch's users. Other writers recount their own."""
     damaged: list[Culprit[str]] = []
     for some in chunked(sorted(set(user_ids)), STALE_USERS_PER_ROUND):
         marked = graph.read("purchases/still_stale", user_ids=some)[0]["user_ids"]

@@ -44,7 +44,7 @@ def consume(
         messages = queues.main.receive(
             settings.stream_batch_size, _RECEIVE_SECONDS, settings.visibility_seconds
         )
-        hider.keep(messages)  # From now, since it waits for the batch before it.
+        hider.keep(messages)  # Already now, because it waits for the previous batch.
         return messages
 
     def acknowledge(batch: Batch, period: Report) -> None:

@@ -37,7 +37,7 @@ class Annotations:
     """Archived milestones whose points have changed."""
 
     def add(self, transaction_id: str, annotation: Annotation) -> bool:
-        """Returns whether that is news."""
+        """Returns whether it changed anything."""
         before = self.current.get(transaction_id, _BLANK)
         self.current[transaction_id] = after = before.joined(annotation)
         return after != before
@@ -58,7 +58,7 @@ class Annotations:
         )
 
     def attribute(self, completed_ms: int, entries: Iterable[MilestoneEntry]) -> None:
-        """To the milestones of that very moment. Without any, a person made it."""
+        """Credit a completion to the milestones of its moment or, if none, to a person."""
         ids = [id for at_ms, id, _ in entries if at_ms == completed_ms and id != INSTALL_ID]
         for id in ids:
             self.add(id, Annotation(completed_ms))
@@ -138,7 +138,7 @@ def explain(
 
 
 class Erasing(NamedTuple):
-    """What `read` brings along, which saves the writer a trip."""
+    """The state of erasures. `read` fetches it too, which saves the writer a query."""
 
     has_any: bool
     is_under_way: bool
@@ -147,7 +147,7 @@ class Erasing(NamedTuple):
 def read(
     transaction: Transaction, pairs: Iterable[tuple[str, str]]
 ) -> tuple[dict[tuple[str, str], Annotations], Erasing]:
-    """Those of the pairs that have any."""
+    """The annotations of the pairs that have any."""
     wanted = set(pairs)
     user_ids = list({user_id for _, user_id in wanted})
     rows, erasing = transaction.value("play/annotations/read", user_ids=user_ids)

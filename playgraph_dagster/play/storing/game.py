@@ -14,7 +14,7 @@ _DESCRIPTIONS = ("app_name", "platform", "app_category")
 
 
 def date_popular(graph: Graph, events: Sequence[PlayEvent]) -> None:
-    """Most events only repeat a game's name. With that on record, their batch need not lock it."""
+    """Record when popular games' values were last repeated, so a batch need not lock them."""
     offered = [
         {"app_id": app_id, **described}
         for app_id, own in sorted(by_game(events).items())

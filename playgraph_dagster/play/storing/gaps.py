@@ -1,4 +1,4 @@
-"""Keeps the counters true on an edge that has lost milestones, as they return and others come."""
+"""Keeps the counters of an edge with lost milestones right when those are loaded again."""
 
 from collections.abc import Mapping
 
@@ -15,7 +15,7 @@ Changes = list[tuple[StoredPlays, EdgeChange]]
 def settle(
     transaction: Transaction, changes: Changes, notes: Mapping[tuple[str, str], Annotations]
 ) -> Changes:
-    """The changes, without a second count for what has returned. Call it before they are stored."""
+    """The changes, without counting a reloaded milestone twice. Call it before storing them."""
     pairs = [(e.app_id, e.user_id) for e, change in changes if _may_touch_a_gap(e, change)]
     if not pairs:
         return changes
@@ -41,7 +41,7 @@ def store(transaction: Transaction, by_edge_id: Mapping[str, Gap | None]) -> Non
 
 
 def _may_touch_a_gap(edge: StoredPlays, change: EdgeChange) -> bool:
-    """An archive can be long, so it is counted only for these."""
+    """Whether the archive must be counted, which is slow when it is long."""
     if change.times == edge.times:
         return False
     if edge.gap:

@@ -9,7 +9,7 @@ from playgraph_dagster.ingestion.capped import text_order
 
 FALLBACK, FROM_RECEIPT, REAL = range(3)
 
-# Values that no line item dates count as older than every line item, and in this order.
+# Values without a date count as older than every line item, and rank in this order.
 INHERITED_MS = 0
 LEGACY_TWIN_MS = -1
 REPAIRED_MS = -2

@@ -37,7 +37,7 @@ class Description(NamedTuple):
         category: str | None = None,
         on_receipt: str | None = None,
     ) -> Self:
-        """An export of an old graph spells its fallbacks out. They are fallbacks still."""
+        """An export of an old graph holds fallbacks as text. They still count as fallbacks."""
         if name and not _is_placeholder(name, product_id):
             named = Claim(REAL, at_ms, name)
         elif on_receipt:

@@ -29,7 +29,7 @@ class StoredPurchased(NamedTuple):
     unlisted: int | None
     first_ms: int | None
     counted: int = 0
-    """The most purchases that its counters vouch for."""
+    """The highest number of purchases that its counters claim."""
     gap: list[int] | None = None
 
     @property

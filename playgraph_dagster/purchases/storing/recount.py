@@ -20,7 +20,7 @@ def recount(transaction: Transaction, user_ids: Sequence[str]) -> None:
     for user_id, zip_code, totals, shops_in, member_of in transaction.value(
         "purchases/read_standings", user_ids=user_ids
     ):
-        # Each stored edge strikes its entry out. What remains is missing from the graph.
+        # Remove the entry of each stored edge. Those that remain are missing from the graph.
         missing = dict(totals)
         wanted = {community_id(category, zip_code): category for category in _top(missing)}
         for edge_id, category, stored in shops_in:

@@ -1,4 +1,4 @@
-"""What a batch says of the nodes that all shoppers share, and how little of it needs their lock."""
+"""A batch's changes to the nodes that all shoppers share. Only some of them need the lock."""
 
 import json
 from collections.abc import Sequence
