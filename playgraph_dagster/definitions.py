@@ -17,9 +17,7 @@ def build_definitions() -> dg.Definitions:
     from playgraph_dagster.defs.assembly import assemble
 
     # Also for runs from the asset graph, which belong to none of our jobs.
-    own = dg.Definitions(
-        executor=dg.in_process_executor, resources={"io_manager": dg.mem_io_manager}
-    )
+    own = dg.Definitions(executor=dg.in_process_executor)
     return dg.Definitions.merge(own, assemble(Placement()))
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from playgraph_dagster.clock import utc_now
 from playgraph_dagster.definitions import build_definitions
+from playgraph_dagster.defs.guest import playgraph_definitions
 from playgraph_dagster.play import writer
 from playgraph_dagster.purchases import writer as purchase_writer
 from playgraph_dagster.records import build
@@ -96,6 +97,32 @@ def test_a_failed_check_turns_the_run_red_and_keeps_the_last_output(graph, outpu
     mended = run(asset_selection=[dg.AssetKey("daily_standings"), dg.AssetKey("daily_manifest")])
 
     assert (mended.success, documents(outputs)["_summary.json"]["players"]) == (True, 2)
+
+
+def own_job():
+    return build_definitions().resolve_job_def("build_daily_records")
+
+
+def hosts_job():
+    return playgraph_definitions(key_prefix="rewards").resolve_job_def("build_daily_records")
+
+
+@pytest.mark.parametrize("job", [own_job, hosts_job])
+def test_a_build_is_re_executed_from_its_failure(outputs, instance, monkeypatch, job):
+    monkeypatch.setattr(build, "report_page", lambda *_, **__: "<p>")
+    monkeypatch.setattr(build.Build, "plots", lambda *_: {})
+    with monkeypatch.context() as patch:
+        patch.setattr(build, "standings_files", lambda history: [])
+        failed = dg.execute_job(dg.reconstructable(job), instance)
+    options = dg.ReexecutionOptions.from_failure(failed.run_id, instance)
+
+    retry = dg.execute_job(dg.reconstructable(job), instance, reexecution_options=options)
+
+    assert (failed.success, retry.success) == (False, True)
+    built = [name.removeprefix("rewards/") for name in metadata(retry)]
+    assert built == ["daily_standings", "daily_manifest"]
+    assert documents(outputs)["standings/chess.json"][0]["user_id"] == "ann"
+    assert list(Path(instance.storage_directory()).rglob("daily_*")) == []  # No pickled output.
 
 
 @pytest.mark.parametrize(
