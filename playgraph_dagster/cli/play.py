@@ -34,7 +34,7 @@ def sweep_offers(
         counts = asdict(sweep.sweep(graph, utc_now()))
         damaged = counts.pop("damaged")
         if refresh_scores:
-            result = scores.refresh_scores(graph)
+            result = scores.refresh_scores(graph, everyone=True)
             counts["refreshed"] = result.refreshed
             damaged |= result.damaged
     counts["damaged"] = len(damaged)

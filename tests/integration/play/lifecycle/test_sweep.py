@@ -3,9 +3,11 @@ from functools import partial
 import pytest
 
 from playgraph_dagster.graph.client import Transaction
+from playgraph_dagster.graph.laps import Budget
 from playgraph_dagster.graph.statements import statement
 from playgraph_dagster.play import writer
 from playgraph_dagster.play.checks.replay import check_replay
+from playgraph_dagster.play.upkeep import scores
 from playgraph_dagster.play.upkeep import sweep as sweep_module
 from playgraph_dagster.play.upkeep.scores import refresh_scores
 from playgraph_dagster.play.upkeep.sweep import Swept, sweep
@@ -177,3 +179,12 @@ def test_the_command_counts_and_exits_with_1_over_a_damaged_edge(graph, cli):
     assert result.json.items() >= {"expired": 1, "refreshed": 1, "damaged": 1}.items()
     on_edge(graph, "DELETE r", "u2")
     assert cli("sweep").exit_code == 0
+
+
+def test_the_command_refreshes_every_user_whatever_a_scheduled_run_may_do(graph, cli, monkeypatch):
+    writer.write(graph, [install(f"u{number}") for number in range(3)], BEFORE)
+    monkeypatch.setattr(scores, "BUDGET", Budget(nodes=1, seconds=60))
+    monkeypatch.setattr(scores, "_USERS_PER_PAGE", 1)
+    assert refresh_scores(graph).refreshed == 1
+
+    assert cli("sweep", "--refresh-scores", "--json").json["refreshed"] == 3
