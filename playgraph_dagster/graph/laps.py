@@ -31,7 +31,8 @@ class Lap:
         self._graph, self._name = graph, name
         self._statement, self._page_size = statement, page_size
         (stored,) = graph.read("laps/read", name=name)
-        self._after: str = stored["after"]
+        self.after: str = stored["after"]
+        """The last id that is done, or "" at the start of a lap."""
         self._started_at: datetime | None = stored["started_at"]
         self.all_seen_since: datetime | None = stored["all_seen_since"]
         """When the last finished lap began. None until one has finished."""
@@ -40,34 +41,37 @@ class Lap:
 
     def forget(self) -> None:
         """Start afresh, as if no node had ever been seen."""
-        self._after = ""
+        self.after = ""
         self.distrust()
 
     def distrust(self) -> None:
-        """Nothing seen so far counts. The walk keeps its place, so that no node starves."""
+        """Nothing seen so far counts. The walk keeps its place, so every node gets its turn."""
         self._started_at = self.all_seen_since = None
         self._store()
 
     def pages(self, budget: Budget, now: datetime) -> Iterator[list[str]]:
         """A page counts as done when the next one is asked for."""
         deadline, done = time.monotonic() + budget.seconds, 0
-        if not self._after:
+        if not self.after:
             self._started_at = now
-        for ids in id_pages(self._graph, self._statement, self._page_size, self._after):
+        for ids in id_pages(self._graph, self._statement, self._page_size, self.after):
             if done and (done >= budget.nodes or time.monotonic() >= deadline):
                 return
             yield ids
-            done, self._after = done + len(ids), ids[-1]
-            self._store()
-        self._after, self._started_at, self.all_seen_since = "", None, self._started_at
-        self.has_finished = True
+            done += len(ids)
+            self.move_to(ids[-1])
+        self._started_at, self.all_seen_since, self.has_finished = None, self._started_at, True
+        self.move_to("")
+
+    def move_to(self, after: str) -> None:
+        self.after = after
         self._store()
 
     def _store(self) -> None:
         self._graph.write(
             "laps/store",
             name=self._name,
-            after=self._after,
+            after=self.after,
             started_at=self._started_at,
             all_seen_since=self.all_seen_since,
         )

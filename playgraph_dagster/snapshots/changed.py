@@ -1,7 +1,7 @@
 """Reads what has changed since the last snapshot, whose views are open, into DuckDB.
 
 Each table gets a `fresh_` table of rows. They replace the held rows with the same key, and all held
-rows of an owner in the table's scope: somebody who was read whole, and so may also have lost rows.
+rows of a user or product that was read whole, since those may also have lost rows.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,6 +12,7 @@ from more_itertools import chunked
 from playgraph_dagster.graph import changes
 from playgraph_dagster.graph.changes import Changed
 from playgraph_dagster.graph.client import Graph
+from playgraph_dagster.graph.laps import Lap
 from playgraph_dagster.graph.pages import id_pages
 from playgraph_dagster.ingestion.splitting import BATCH_SIZE
 from playgraph_dagster.play import pages as play_pages
@@ -20,11 +21,24 @@ from playgraph_dagster.snapshots import tables
 from playgraph_dagster.snapshots.database import Database
 from playgraph_dagster.snapshots.reading import play, purchases
 from playgraph_dagster.snapshots.reading.play import Page
-from playgraph_dagster.snapshots.tables import SnapshotTable, arrow_table, columns
+from playgraph_dagster.snapshots.tables import arrow_table, columns
 
-# Each snapshot reads this share of the rest again, which finds changes made by hand in the end.
+# Each snapshot reads this share of the rest again, so that changes made by hand are found.
 ROLLING_SHARE, ROLLING_AT_LEAST, ROLLING_AT_MOST = 0.01, 100, 20_000
 
+_ROLLED = {
+    "users": (
+        "play/pages/users",
+        {
+            tables.EDGES: Changed.WHOLE_PLAYERS,
+            tables.ANNOTATIONS: Changed.ANNOTATIONS,
+            tables.SHOPPERS: Changed.WHOLE_SHOPPERS,
+        },
+    ),
+    "products": ("purchases/pages/products", {tables.PRODUCTS: Changed.PRODUCTS}),
+}
+
+# For each table, the kind of change after which an owner's rows are replaced whole.
 SCOPES: dict[str, Changed | None] = {
     **dict.fromkeys(("edges", "milestones"), Changed.WHOLE_PLAYERS),
     **dict.fromkeys(("purchased", "purchases", "visits"), Changed.WHOLE_SHOPPERS),
@@ -63,28 +77,24 @@ class ChangedRows:
     def reasons_to_read_everything(self) -> list[str]:
         return [reason for (reason,) in self._noted(Changed.EVERYTHING)]
 
-    def add_rolling_share(self, until: dict[str, str]) -> dict[str, str]:
-        """Goes on after the ids in `until`, and returns those that it reached."""
-        users = play_pages.size_of(self._graph).users
-        products = purchase_pages.size_of(self._graph)["products"]
-        return {
-            "users": self._roll(
-                "play/pages/users",
-                until.get("users", ""),
-                users,
-                {
-                    tables.EDGES: Changed.WHOLE_PLAYERS,
-                    tables.ANNOTATIONS: Changed.ANNOTATIONS,
-                    tables.SHOPPERS: Changed.WHOLE_SHOPPERS,
-                },
-            ),
-            "products": self._roll(
-                "purchases/pages/products",
-                until.get("products", ""),
-                products,
-                {tables.PRODUCTS: Changed.PRODUCTS},
-            ),
-        }
+    def add_rolling_share(self, reader: str) -> dict[Lap, str]:
+        """Returns where each lap is to stand once the snapshot is complete."""
+        reached = {}
+        for name, count in (
+            ("users", play_pages.size_of(self._graph).users),
+            ("products", purchase_pages.size_of(self._graph)["products"]),
+        ):
+            statement, kinds = _ROLLED[name]
+            size = min(max(ROLLING_AT_LEAST, round(count * ROLLING_SHARE)), ROLLING_AT_MOST)
+            lap = Lap(self._graph, f"{reader}/{name}", statement, size)
+            ids = next(id_pages(self._graph, statement, size, lap.after), [])
+            reached[lap] = last = ids[-1] if len(ids) == size else ""
+            for table, kind in kinds.items():
+                # Also the ids in the same range that only the snapshot still has.
+                self._database.view("owners", table.name, f"{table.key[0]} AS owner")
+                held = self._database.tuples("snapshots/owners_between", after=lap.after, last=last)
+                self._note(kind, [*held, *((id,) for id in ids)])
+        return reached
 
     def read_play(self) -> None:
         self._read(play.pairs, self._noted(Changed.PLAYS), BATCH_SIZE)
@@ -106,21 +116,6 @@ class ChangedRows:
         self._read(purchases.shoppers, self._owners(Changed.SHOPPERS), BATCH_SIZE)
         self._read(purchases.products, self._owners(Changed.PRODUCTS), BATCH_SIZE)
         self._insert(purchases.retailers(self._graph))
-
-    def _roll(
-        self, statement: str, after: str, count: int, kinds: dict[SnapshotTable, Changed]
-    ) -> str:
-        size = min(max(ROLLING_AT_LEAST, round(count * ROLLING_SHARE)), ROLLING_AT_MOST)
-        if not size:
-            return after
-        ids = next(id_pages(self._graph, statement, size, after), [])
-        last = ids[-1] if len(ids) == size else ""
-        for table, kind in kinds.items():
-            # Also those in the same stretch that only the snapshot still has.
-            self._database.view("owners", table.name, f"{table.key[0]} AS owner")
-            held = self._database.tuples("snapshots/owners_between", after=after, last=last)
-            self._note(kind, [*held, *((id,) for id in ids)])
-        return last
 
     def _catch_up(self, kinds: Sequence[Changed]) -> None:
         """An entry may have left a busy edge's arrays between the window's end and our reading."""

@@ -66,8 +66,6 @@ class Progress(BaseModel):
     bookmark: str | None = None
     logs_purchases: bool = False
     """No other service wrote purchases, so the change log covers them."""
-    read_again_until: dict[str, str] = {}
-    """The last id that the rolling share of `users` and of `products` reached."""
     started_ms: int | None = None
     """The snapshot holds all that had been written by then."""
     kafka_offsets: dict[str, dict[int, int]] = {}

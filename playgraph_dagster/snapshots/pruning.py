@@ -78,8 +78,7 @@ def _copy_without_erased(views: Views, old: Snapshot, newer: Snapshot, until: da
         tables[table.name] = TableParts(parts=writer.finish())
     id = layout.snapshot_id(old.at, marker.digest_of(tables))
     views.outputs.write(layout.outranked_mark(id, until), b"")  # First, so that it never stands.
-    progress = old.progress.model_copy(update={"read_again_until": {}})
-    return saving.complete(views, tables, old.at, progress, documented_tables=False).id
+    return saving.complete(views, tables, old.at, old.progress, documented_tables=False).id
 
 
 def _remove(outputs: Store, snapshot_ids: Collection[str], published: str | None) -> None:

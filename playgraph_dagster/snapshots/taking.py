@@ -8,8 +8,9 @@ from datetime import datetime, timedelta
 
 from playgraph_dagster.clock import from_ms, iso, to_ms, utc_now
 from playgraph_dagster.errors import PlayGraphError
-from playgraph_dagster.graph import changes, erasures, identity, losses, schema
+from playgraph_dagster.graph import changes, identity, losses, schema
 from playgraph_dagster.graph.client import Graph
+from playgraph_dagster.graph.laps import Lap
 from playgraph_dagster.graph.rules import ANNOTATIONS, BOOKKEEPING
 from playgraph_dagster.purchases import ownership
 from playgraph_dagster.purchases.settings import PurchaseSettings
@@ -94,7 +95,7 @@ def take(
             for old in found.standing
             if outranking.holds_more(graph, views, old, tables, options.accept_loss)
         ]
-        # The same rows for the same moment are the same snapshot, which now stands again.
+        # The same rows for the same moment are the same snapshot, which is the backup again.
         id = layout.snapshot_id(at, marker.digest_of(tables))
         outputs.delete(layout.outranked_marks(outputs.files_under(layout.snapshot_folder(id))))
         snapshot = saving.complete(views, tables, at, progress, documented_tables=documented_tables)
@@ -103,6 +104,9 @@ def take(
             pruning.prune(outputs, now, published)
         raise
     graph.write("identity/note", facts={"_has_snapshots": True})
+    # Only now, so that a build that found a loss by its share finds it again when it is retried.
+    for lap, reached in taking.laps.items():
+        lap.move_to(reached)
     for old_id in sorted(found.ids - found.outranked.keys() - {id}):
         until = utc_now() + pruning.KEPT_FOR if old_id in (*kept, *found.damaged) else None
         outputs.write(layout.outranked_mark(old_id, until), b"")
@@ -115,7 +119,7 @@ def take(
 
 
 def _is_live(snapshot: Snapshot, at: datetime) -> bool:
-    """Where it does not say, its times show it. Format 1 has only the moment that it is for."""
+    """Whether it was taken without `--at`. For those of earlier releases, their times tell."""
     progress = snapshot.progress
     if progress.is_live is not None:
         return progress.is_live
@@ -129,6 +133,7 @@ class _Taking:
         self._graph, self._views, self._options = graph, views, options
         self._outputs = views.outputs
         self.effort = Effort()
+        self.laps: dict[Lap, str] = {}
 
     def read(self, last: Snapshot | None) -> tuple[dict[str, TableParts], Progress]:
         """Writes the parts. `last` is the last one taken, whatever moment it was for."""
@@ -159,8 +164,6 @@ class _Taking:
         if tables[ERASURES.name].rows:
             has_more = not last or last.tables.get(ERASURES.name) != tables[ERASURES.name]
             tables |= self._purged(tables, set() if has_more else held)
-            if erasures.among(self._graph, [progress.read_again_until.get("users", "")]):
-                del progress.read_again_until["users"]
         self.effort.rows_written = sum(
             part.rows for table in tables.values() for part in table.parts if part.path not in held
         )
@@ -171,7 +174,7 @@ class _Taking:
         self, last: Snapshot, window: changes.LogWindow, progress: Progress
     ) -> dict[str, TableParts]:
         """The tables that can be made from the last snapshot and the change log."""
-        # Only a full reading finds all of a loss, so that none is left for the next build.
+        # Accepting a loss reads everything, so that the next build does not find more of it.
         if self._options.full or self._options.accept_loss:
             return {}
         if last.format < marker.FORMAT:
@@ -189,7 +192,7 @@ class _Taking:
         if reasons := changed.reasons_to_read_everything():
             return self._cannot_update(f"Since the last snapshot, {reasons[0]}.")
 
-        progress.read_again_until = changed.add_rolling_share(last.progress.read_again_until)
+        self.laps = changed.add_rolling_share(window.reader)
         changed.read_play()
         tables: Sequence[SnapshotTable] = OF_PLAY
         if progress.logs_purchases and last.progress.logs_purchases:

@@ -10,6 +10,7 @@ def outputs():
 
 
 @pytest.fixture(autouse=True)
-def _only_the_change_log(monkeypatch):
+def _only_the_change_log(request, monkeypatch):
     """The rolling share would read all of a small graph, and hide whatever the log misses."""
-    monkeypatch.setattr(changed, "ROLLING_AT_MOST", 0)
+    if "rolling_share" not in request.node.name:
+        monkeypatch.setattr(changed.ChangedRows, "add_rolling_share", lambda *_: {})

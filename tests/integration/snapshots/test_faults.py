@@ -225,5 +225,6 @@ def test_the_rolling_share_finds_changes_made_by_hand(graph, outputs, first, mon
     query(graph, "MATCH (u:User {user_id: 'u9'}) DETACH DELETE u")
 
     assert take(graph, outputs, day(1))[0].totals == first.totals
-    with pytest.raises(PlayGraphError, match=r"of 1 user\(s\): 'u9'"):
-        take(graph, outputs, day(2))
+    for _retry in range(2):
+        with pytest.raises(PlayGraphError, match=r"of 1 user\(s\): 'u9'"):
+            take(graph, outputs, day(2))
