@@ -1,5 +1,6 @@
 """One HTML page that needs no other file, runs no script and names no player."""
 
+from collections import Counter
 from math import log10
 from pathlib import Path
 
@@ -45,7 +46,7 @@ def report_page(
     return environment.get_template("page.html.jinja").render(
         snapshot_id=snapshot_id,
         summary=summary,
-        platforms={game["app_id"]: game["platform"] for game in games},
+        details=_details(games),
         windows=activity["windows"],
         funnel=funnel,
         shown=largest[:GAMES_SHOWN],
@@ -58,3 +59,14 @@ def report_page(
         plots=activity_plots(activity, ON_A_DESK) | funnel_plots(funnel, ON_A_DESK),
         narrow_plots=activity_plots(activity, ON_A_PHONE) | funnel_plots(funnel, ON_A_PHONE),
     )
+
+
+def _details(games: list[Document]) -> dict[str, str]:
+    """What stands after each game's name: its platform, and its id if another has both the same."""
+    alike = Counter((game["app_name"], game["platform"]) for game in games)
+    details = {}
+    for game in games:
+        needs_id = game["app_name"] and alike[game["app_name"], game["platform"]] > 1
+        parts = [game["platform"], game["app_id"] if needs_id else None]
+        details[game["app_id"]] = ", ".join(filter(None, parts))
+    return details

@@ -6,25 +6,28 @@ from html import unescape
 
 import pytest
 
-from playgraph_dagster.records.report.page import report_page
+from playgraph_dagster.records.analytics import activity, cooccurrence, funnel
+from playgraph_dagster.records.players import summary
+from playgraph_dagster.records.report.page import _details, report_page
 from playgraph_dagster.records.report.plots import ON_A_PHONE
-from playgraph_dagster.records.steps.activity import activity
-from playgraph_dagster.records.steps.cooccurrence import cooccurrence
-from playgraph_dagster.records.steps.funnel import funnel
-from playgraph_dagster.records.steps.summary import summary
 from tests.support.played import milestone
 from tests.support.records import history_of
 
 NAMES = ["<script>", '"><img src=x onerror=alert(1)>', "$\\frac{$ {{ 1 }}", "将棋" * 60]
 
 # The report runs no script, so a frame around it looks at what Chromium made of it.
-FRAME = """<pre></pre><iframe src="report.html" width="390" onload="
+FRAME = """<pre></pre><iframe src="report.html" width="390" style="color-scheme: SCHEME"
+onload="
   const page = this.contentDocument, all = (query) => [...page.querySelectorAll(query)];
   document.querySelector('pre').textContent = JSON.stringify({
     headings: all('h2').map((heading) => heading.textContent),
     names: all('bdi').map((name) => name.textContent),
     plots: all('img').map((image) => image.src.startsWith('data:') && image.naturalWidth > 0),
     bars: all('#related .track div').map((bar) => bar.offsetWidth > 0),
+    cut: all('bdi').filter((name) => name.scrollWidth > name.clientWidth).length,
+    silent: all('#affinity h3, #affinity li').map((item) => item.textContent),
+    colours: [this.contentWindow.getComputedStyle(page.body).color, this.contentWindow
+      .getComputedStyle(all('img')[0]).filter],
     outside: all('script, link, [href]').length,
     widest: Math.max(...all('td, img').map((part) => part.getBoundingClientRect().right)),
     scales: all('img').map((image) => image.width / image.naturalWidth),
@@ -43,11 +46,11 @@ WITH_A_FINDING = {
 }
 
 
-def in_chromium(folder):
+def in_chromium(folder, scheme):
     program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
     if program is None:
         pytest.skip("Chromium is not on PATH.")
-    (folder / "frame.html").write_text(FRAME)
+    (folder / "frame.html").write_text(FRAME.replace("SCHEME", scheme))
     as_root = hasattr(os, "geteuid") and os.geteuid() == 0
     command = [
         program,
@@ -63,7 +66,14 @@ def in_chromium(folder):
     return json.loads(unescape(dom.partition("<pre>")[2].partition("</pre>")[0]))
 
 
-def test_chromium_shows_every_plot_and_each_name_as_text(tmp_path):
+@pytest.mark.parametrize(
+    ("scheme", "colours"),
+    [
+        ("light", ["rgb(26, 32, 44)", "none"]),
+        ("dark", ["rgb(230, 233, 238)", "invert(0.9) hue-rotate(180deg)"]),
+    ],
+)
+def test_chromium_shows_every_plot_and_each_name_whole_as_text(tmp_path, scheme, colours):
     history = history_of(
         [milestone(f"user-{n}", name, -n, app_name=name) for n in range(3) for name in NAMES],
         purchased=[("user-1", "p", 2, 0, 0, 0)],
@@ -72,17 +82,21 @@ def test_chromium_shows_every_plot_and_each_name_as_text(tmp_path):
         retailers=[("r", NAMES[3], None, None)],
     )
     history.games[0]["platform"] = "<i>ios"
+    games = [WITH_A_FINDING | history.game_label(0)] + [
+        {"findings": [], "players": 1, "has_enough_shoppers": game == 1} | history.game_label(game)
+        for game in (1, 2)
+    ]
     page = report_page(
         "snapshot-1",
         summary=summary(history),
-        affinity={"shoppers": 9, "days": 90, "games": [WITH_A_FINDING | history.game_label(0)]},
+        affinity={"shoppers": 9, "days": 90, "games": games},
         activity=activity(history),
         funnel=funnel(history),
         cooccurrence=cooccurrence(history, 3),
     )
     (tmp_path / "report.html").write_text(page, encoding="utf-8")
 
-    seen = in_chromium(tmp_path)
+    seen = in_chromium(tmp_path, scheme)
 
     assert seen["headings"] == [
         "What players buy",
@@ -94,8 +108,17 @@ def test_chromium_shows_every_plot_and_each_name_as_text(tmp_path):
     ]
     assert set(seen["names"]) == {NAMES[0], f"{NAMES[1]} <i>ios", *NAMES[2:], f"{NAMES[3]} product"}
     assert (seen["plots"], seen["bars"], seen["outside"]) == ([True] * 3, [True] * 12, 0)
+    assert seen["silent"] == ["Nothing stood out", NAMES[2], "Too few shoppers to tell", NAMES[0]]
+    assert (seen["cut"], seen["colours"]) == (0, colours)
     assert seen["widest"] <= 390
     label_pixels = 9 / 72 * ON_A_PHONE.dpi * min(seen["scales"])
     assert label_pixels >= 11
     assert "snapshot-1" in seen["text"]
     assert "user-" not in page
+
+
+def test_games_with_the_same_name_and_platform_are_shown_with_their_ids():
+    games = [("a", "Go", "ios"), ("b", "Go", "android"), ("c", "Go", "android"), ("d", None, None)]
+    rows = [dict(zip(("app_id", "app_name", "platform"), game, strict=True)) for game in games]
+
+    assert _details(rows) == {"a": "ios", "b": "android, b", "c": "android, c", "d": ""}
