@@ -8,10 +8,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from playgraph_dagster.graph.client import Row
+from playgraph_dagster.records.analytics import cooccurrence
 from playgraph_dagster.records.history import History
-from playgraph_dagster.records.recommending import recommend
+from playgraph_dagster.records.recommendations import recommend
 from playgraph_dagster.records.settings import RecordsSettings
-from playgraph_dagster.records.steps.cooccurrence import cooccurrence
 from playgraph_dagster.snapshots.database import open_database
 from playgraph_dagster.snapshots.tables import EDGES, GAMES, MILESTONES
 

@@ -114,7 +114,7 @@ def first_and_next(graph: Graph, out: Path, players: int) -> Measured:
     sizes = {
         "parts": megabytes(snapshots / "parts"),
         "documented tables": megabytes(snapshots, "2*/*.parquet"),
-        "staged": megabytes(snapshots, "*.zip"),
+        "staged": megabytes(snapshots, "staged/*"),
         "published": megabytes(out) - megabytes(snapshots),
     }
     print("  MB: " + ", ".join(f"{name} {size:,.0f}" for name, size in sizes.items()))

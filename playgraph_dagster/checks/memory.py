@@ -14,7 +14,7 @@ from playgraph_dagster.graph.pages import id_pages
 class OffenderMemory:
     graph: Graph
     scope: str
-    """Who keeps them, such as an asset."""
+    """Tells one check's offenders from another's, such as `play_graph/players`."""
 
     def pages(self, size: int) -> Iterator[list[str]]:
         return id_pages(self.graph, "checks/remembered", size, scope=self.scope)

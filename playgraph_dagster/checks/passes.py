@@ -142,7 +142,7 @@ class ScheduledPass(FullPass):
             lap.distrust()
         share = max(LEAST_SHARE, walk.count / self._runs_per_lap)
         budget = Budget(
-            # Until all have been read once, there is no time to lose.
+            # The first lap goes as fast as the time allows.
             share if lap.all_seen_since else math.inf,
             math.inf if is_whole else SECONDS_PER_PART,
         )
@@ -151,7 +151,7 @@ class ScheduledPass(FullPass):
         return lap
 
     def _inspect(self, graph: Graph, walk: Walk, inspect: Inspect, keys: list[Any]) -> int:
-        """Nobody is blamed twice. Returns how many it read."""
+        """Skips what this run has already found damaged. Returns how many it read."""
         known = self._damaged[walk.name]
         if keys := [key for key in keys if (key if isinstance(key, str) else key[0]) not in known]:
             known.update(damaged := set(inspect(keys)))
@@ -159,6 +159,7 @@ class ScheduledPass(FullPass):
         return len(keys)
 
     def _keep_red(self, graph: Graph, inspection: Inspection, is_caught_up: bool) -> None:
+        """A check that was red stays so if there was no time to read all offenders again."""
         memory = self._memory(graph, "red")
         was_red = {name for page in memory.pages(100) for name in page}
         for check in inspection.results():
@@ -179,7 +180,7 @@ class ScheduledPass(FullPass):
 def _distinct(
     entries: Iterable[Mapping[str, list[Any]]], kinds: Sequence[Changed]
 ) -> Iterator[tuple[Changed, list[Any]]]:
-    """A busy key is in many entries. It comes once for each handful of keys."""
+    """A busy key is in many entries, so the keys are collected in sets of bounded size."""
     waiting: dict[Changed, set[Any]] = {kind: set() for kind in kinds}
     for entry in entries:
         for kind, keys in waiting.items():

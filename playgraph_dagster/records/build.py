@@ -18,22 +18,22 @@ from playgraph_dagster.graph.client import Graph
 from playgraph_dagster.insights.affinity import storing
 from playgraph_dagster.insights.audiences import daily
 from playgraph_dagster.records import bundles, layout, publishing
+from playgraph_dagster.records.analytics import activity, cooccurrence, funnel
 from playgraph_dagster.records.bundles import Bundle
 from playgraph_dagster.records.documents import Document, json_file
 from playgraph_dagster.records.history import History
 from playgraph_dagster.records.manifest import FORMAT, Manifest, published_snapshot, read_manifest
 from playgraph_dagster.records.plan import STEPS, TOTALS
+from playgraph_dagster.records.players import (
+    interval_files,
+    record_files,
+    standings_files,
+    summary_files,
+)
 from playgraph_dagster.records.publishing import Published
 from playgraph_dagster.records.report.page import report_page
 from playgraph_dagster.records.report.plots import activity_plots, funnel_plots
 from playgraph_dagster.records.settings import RecordsSettings
-from playgraph_dagster.records.steps.activity import activity
-from playgraph_dagster.records.steps.cooccurrence import cooccurrence
-from playgraph_dagster.records.steps.funnel import funnel
-from playgraph_dagster.records.steps.intervals import interval_files
-from playgraph_dagster.records.steps.records import record_files
-from playgraph_dagster.records.steps.standings import standings_files
-from playgraph_dagster.records.steps.summary import summary_files
 from playgraph_dagster.records.tallies import Tally
 from playgraph_dagster.snapshots import pruning, shelf, taking
 from playgraph_dagster.snapshots.database import open_database
@@ -106,7 +106,7 @@ def require_passed(step: str, check: Check) -> None:
 
 
 class _DisagreementError(Exception):
-    pass
+    """Leaves the block that writes a bundle, so that the bundle is not kept."""
 
 
 class Build:
@@ -117,11 +117,11 @@ class Build:
 
     def stage(self, step: str) -> Staged:
         """Compute a step's files. They are kept only if their totals are the snapshot's."""
-        tally, files = Tally(), self._files(step)
+        tally, files = Tally(step), self._files(step)
         with suppress(_DisagreementError), self._outputs.writing(self._bundle_path(step)) as sink:
-            count, size = bundles.pack(tally.watching(files), sink, self._database.folder)
+            count, size = bundles.pack(tally.watching(files), sink)
             if wrong := tally.disagreements(
-                step, self.snapshot.totals, player_files=self._settings.records_player_files
+                self.snapshot.totals, player_files=self._settings.records_player_files
             ):
                 raise _DisagreementError
         return Staged(count, size, TOTALS.blaming(wrong))
@@ -129,8 +129,7 @@ class Build:
     def store_affinity(self, graph: Graph) -> bool:
         """The staged findings, unless the graph has those of a later moment."""
         shelf.require_own(graph, self._outputs, self.snapshot)
-        bundle = self.bundle("affinity")
-        files = islice(bundle.files(entry.path for entry in bundle.entries()), 1, None)
+        files = islice(self.bundle("affinity").files(), 1, None)  # The first is the overview.
         games = (json.loads(b"".join(file.chunks())) for file in files)
         return storing.store(graph, self.snapshot.at, games)
 
@@ -160,9 +159,10 @@ class Build:
             published = publishing.publish(self._outputs, self._database, manifest, staged)
             if previous:
                 self._drop_bundles_of(previous.snapshot)
-            tainted = pruning.forget_erased(self._views, self.snapshot)
-            # A list can outlive its snapshot, if no build has ever been published.
-            if tainted or (self.snapshot.erased_users and not previous):
+            had_erased_users = pruning.forget_erased(self._views, self.snapshot)
+            # Older audience lists can name those users. Before the first publish, there may be such
+            # a list even though its snapshot is gone.
+            if had_erased_users or (self.snapshot.erased_users and not previous):
                 daily.remove_older(self._outputs, self.snapshot)
         return published
 
@@ -186,7 +186,7 @@ class Build:
                 return [json_file(layout.COOCCURRENCE, related)]
             case "affinity":
                 # SciPy is slow to import, and no other step needs it.
-                from playgraph_dagster.records.steps.affinity import affinity_files
+                from playgraph_dagster.records.affinity import affinity_files
 
                 return affinity_files(self._history)
             case "funnel":
@@ -206,21 +206,17 @@ class Build:
 
     def bundle(self, step: str) -> Bundle:
         if not self._outputs.existing([path := self._bundle_path(step)]):
-            if step != "affinity":
-                raise PlayGraphError(
-                    f"The {step} step has not been built from snapshot {self.snapshot.id} with "
-                    "the present settings. Build it first."
-                )
-            # A job that lists only the first release's assets must still publish.
-            require_passed(step, self.stage(step).check)
+            raise PlayGraphError(
+                f"The {step} step has not been built from snapshot {self.snapshot.id} with "
+                "the present settings. Build it first."
+            )
         return Bundle(self._outputs, path, self._database.folder)
 
     def _bundle_path(self, step: str) -> str:
-        # With the settings in the name, files staged under other settings are never published,
-        # and staging never overwrites the copy that the published build is restored from.
+        # With the settings in the name, files staged under other settings are never published.
         options = f"{self._settings.records_player_files} {self._settings.records_min_support}"
         digest = hashlib.sha256(options.encode()).hexdigest()[:8]
-        return f"{staging_folder(self.snapshot.id)}/{step}-{digest}.zip"
+        return f"{staging_folder(self.snapshot.id)}/{step}-{digest}.parquet"
 
     def _drop_bundles_of(self, snapshot_id: str) -> None:
         current = {self._bundle_path(step.name) for step in STEPS}

@@ -1,4 +1,4 @@
-"""The steps between the snapshot and the manifest, in order. Dagster loads this, so it is light."""
+"""The steps of a build, in order. Every run imports this, so keep its imports light."""
 
 from dataclasses import dataclass
 

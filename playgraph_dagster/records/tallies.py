@@ -1,129 +1,123 @@
-"""Adds up the bytes that a step wrote, to hold them against the snapshot's totals."""
+"""Parses the files that a step wrote and adds them up, to hold against the snapshot's totals."""
 
+import io
 import json
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from fnmatch import fnmatchcase
+from typing import Any
+
+import pyarrow.compute as pc
+from pyarrow.json import ParseOptions, ReadOptions, read_json
 
 from playgraph_dagster.graph.client import Row
 from playgraph_dagster.records import layout
-from playgraph_dagster.records.documents import Document
+from playgraph_dagster.records.documents import SEPARATOR
 from playgraph_dagster.snapshots.marker import Totals
+from playgraph_dagster.snapshots.tables import NUMBER, columns
 from playgraph_dagster.storage.store import File
 
-# Parsing the large lists would take a third of a build. Text cannot pass for these keys, because
-# its quotes are escaped.
-_TIMES, _POINTS = re.compile(rb'times":(\d+)'), re.compile(rb'l_points":(-?\d+)')
-_EVERYTHING = ("pairs", "milestones", "points")
+_Measures = dict[str, Callable[[Any], int]]
 
-_PLAYER_SUMMARIES = f"player/*{layout.SUMMARY_SUFFIX}.json"
-_PROMISES: dict[str, dict[str, tuple[str, ...]]] = {
-    "records": dict.fromkeys([layout.ALL_RECORDS, "meta/*.json", "player/*.json"], _EVERYTHING),
-    "intervals": {"ttm/*.json": ("players", "pairs", "intervals")},
-    "activity": {layout.ACTIVITY: ("milestones", "milestones by week")},
-    "cooccurrence": {layout.COOCCURRENCE: ("players", "pairs")},
-    "affinity": dict.fromkeys([layout.AFFINITY, "affinity/*.json"], ("pairs",)),
-    "funnel": {layout.FUNNEL: ("pairs", "pairs_with_milestones")},
-    "standings": {"standings/*.json": _EVERYTHING},
-    "summary": dict.fromkeys([layout.SUMMARY, _PLAYER_SUMMARIES], ("players", *_EVERYTHING)),
+
+def _sum_of(field: str, within: str | None = "games") -> Callable[[Any], int]:
+    return lambda document: sum(item[field] for item in (document[within] if within else document))
+
+
+_RECORDS: _Measures = {
+    "pairs": len,
+    "milestones": _sum_of("times", within=None),
+    "points": _sum_of("total_points", within=None),
 }
+# By step and kind of file: what one file adds to each total.
+_MEASURES: dict[str, dict[str, _Measures]] = {
+    "records": dict.fromkeys([layout.ALL_RECORDS, "meta/*.json", "player/*.json"], _RECORDS),
+    "standings": {"standings/*.json": _RECORDS},
+    "intervals": {
+        "ttm/*.json": {
+            "players": lambda _: 1,
+            "pairs": len,
+            "intervals": lambda gaps: sum(map(len, gaps.values())),
+        }
+    },
+    "activity": {
+        layout.ACTIVITY: {
+            "milestones": lambda activity: sum(map(sum, activity["weekday_hour"])),
+            "milestones by week": _sum_of("milestones", within="weekly"),
+        }
+    },
+    "cooccurrence": {
+        layout.COOCCURRENCE: {"players": lambda d: d["players"], "pairs": _sum_of("players")}
+    },
+    "affinity": {
+        layout.AFFINITY: {"pairs": _sum_of("players_ever")},
+        "affinity/*.json": {"pairs": lambda game: game["players_ever"]},
+    },
+    "funnel": {
+        layout.FUNNEL: {
+            "pairs": _sum_of("started"),
+            "pairs_with_milestones": _sum_of("first_milestone"),
+        }
+    },
+    "summary": {
+        layout.SUMMARY: {
+            "players": lambda summary: summary["players"],
+            "pairs": _sum_of("players"),
+            "milestones": _sum_of("milestones"),
+            "points": _sum_of("total_points"),
+        },
+        f"player/*{layout.SUMMARY_SUFFIX}.json": {
+            "players": lambda _: 1,
+            "pairs": lambda player: len(player["games"]),
+            "milestones": lambda player: player["milestones"],
+            "points": lambda player: player["total_points"],
+        },
+    },
+}
+_COUNTERS_ONLY = ParseOptions(
+    columns(times=NUMBER, total_points=NUMBER), unexpected_field_behavior="ignore"
+)
 
 
 class Tally:
-    def __init__(self) -> None:
+    def __init__(self, step: str) -> None:
+        self._kinds = _MEASURES.get(step, {})
         self._found: Counter[tuple[str, str]] = Counter()
 
     def watching(self, files: Iterable[File]) -> Iterator[File]:
         """The same files. Each is added up as its content is taken."""
         for file in files:
-            kind = _kind(file.path)
-            if isinstance(file.content, bytes):
-                self._add(kind, _amounts(kind, file.content))
-                yield file
-            else:
-                yield File(file.path, self._watching_list(kind, file.content))
+            kind = next((kind for kind in self._kinds if fnmatchcase(file.path, kind)), None)
+            if kind and not isinstance(file.content, bytes):
+                yield File(file.path, self._watching_records(kind, file.content))
+                continue
+            if kind:
+                document = json.loads(b"".join(file.chunks()))
+                for total, measure in self._kinds[kind].items():
+                    self._found[kind, total] += measure(document)
+            yield file
 
-    def _watching_list(self, kind: str, chunks: Iterable[bytes]) -> Iterator[bytes]:
+    def _watching_records(self, kind: str, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        """For the long lists, which would take a third of a build to parse in Python."""
         for chunk in chunks:
-            times, points = _TIMES.findall(chunk), _POINTS.findall(chunk)
-            sums = (len(times), sum(map(int, times)), sum(map(int, points)))
-            self._add(kind, zip(_EVERYTHING, sums, strict=True))
+            if lines := chunk.replace(SEPARATOR, b"\n").strip(b"[]\n"):
+                whole = ReadOptions(use_threads=False, block_size=len(lines) + 1)
+                records = read_json(io.BytesIO(lines), whole, _COUNTERS_ONLY)
+                self._found[kind, "pairs"] += len(records)
+                self._found[kind, "milestones"] += pc.sum(records["times"]).as_py() or 0
+                self._found[kind, "points"] += pc.sum(records["total_points"]).as_py() or 0
             yield chunk
 
-    def _add(self, kind: str, amounts: Iterable[tuple[str, int]]) -> None:
-        for measure, amount in amounts:
-            self._found[kind, measure] += amount
-
-    def disagreements(self, step: str, totals: Totals, *, player_files: bool) -> list[Row]:
+    def disagreements(self, totals: Totals, *, player_files: bool) -> list[Row]:
         expected = totals.model_dump() | {
             "intervals": totals.milestones - totals.pairs_with_milestones,
             "milestones by week": totals.milestones,
         }
-        rows = (
-            {
-                "files": kind,
-                "total": measure,
-                "in_files": self._found[kind, measure],
-                "expected": expected[measure]
-                if player_files or not kind.startswith(("player/", "ttm/"))
-                else 0,
-            }
-            for kind, measures in _PROMISES.get(step, {}).items()
-            for measure in measures
-        )
-        return [row for row in rows if row["in_files"] != row["expected"]]
-
-
-def _kind(path: str) -> str:
-    folder = path.partition("/")[0]
-    if folder == "player" and path.endswith(f"{layout.SUMMARY_SUFFIX}.json"):
-        return _PLAYER_SUMMARIES
-    is_one_of_many = folder in ("affinity", "meta", "player", "standings", "ttm")
-    return f"{folder}/*.json" if is_one_of_many else path
-
-
-def _amounts(kind: str, content: bytes) -> Iterator[tuple[str, int]]:
-    if kind == layout.REPORT:
-        return
-    document = json.loads(content)
-    match kind:
-        case "player/*.json":
-            yield from _of_records(document)
-        case "ttm/*.json":
-            yield from [("players", 1), ("pairs", len(document))]
-            yield "intervals", sum(map(len, document.values()))
-        case layout.ACTIVITY:
-            yield "milestones", sum(map(sum, document["weekday_hour"]))
-            yield "milestones by week", sum(week["milestones"] for week in document["weekly"])
-        case layout.COOCCURRENCE:
-            yield "players", document["players"]
-            yield "pairs", _over_games(document, "players")
-        case layout.AFFINITY:
-            yield "pairs", _over_games(document, "players_ever")
-        case "affinity/*.json":
-            yield "pairs", document["players_ever"]
-        case layout.FUNNEL:
-            yield "pairs", _over_games(document, "started")
-            yield "pairs_with_milestones", _over_games(document, "first_milestone")
-        case layout.SUMMARY:
-            yield "players", document["players"]
-            yield "pairs", _over_games(document, "players")
-            yield "milestones", _over_games(document, "milestones")
-            yield "points", _over_games(document, "total_points")
-        case _:
-            yield from [("players", 1), ("pairs", len(document["games"]))]
-            yield from [
-                ("milestones", document["milestones"]),
-                ("points", document["total_points"]),
-            ]
-
-
-def _of_records(records: Iterable[Document]) -> Iterator[tuple[str, int]]:
-    for record in records:
-        yield "pairs", 1
-        yield "milestones", record["times"]
-        yield "points", record["total_points"]
-
-
-def _over_games(document: Document, field: str) -> int:
-    return sum(game[field] for game in document["games"])
+        rows = []
+        for kind, measures in self._kinds.items():
+            is_written = player_files or not kind.startswith(("player/", "ttm/"))
+            for total in measures:
+                found, due = self._found[kind, total], expected[total] if is_written else 0
+                if found != due:
+                    rows.append({"files": kind, "total": total, "in_files": found, "expected": due})
+        return rows

@@ -1,10 +1,13 @@
 """A snapshot that is open for a user's own SQL, which can read it and nothing else."""
 
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import TypeVar
 
 import duckdb
 import pyarrow as pa
@@ -15,9 +18,10 @@ from playgraph_dagster.snapshots import marker
 from playgraph_dagster.snapshots.database import Database, open_database
 from playgraph_dagster.snapshots.hiding import HidingViews
 from playgraph_dagster.snapshots.marker import Snapshot
-from playgraph_dagster.snapshots.stopwatch import Stopwatch
 from playgraph_dagster.snapshots.tables import TABLES, TIME, columns
 from playgraph_dagster.storage.store import Store
+
+Result = TypeVar("Result")
 
 VIEWS = ("plays", *(table.name for table in TABLES), "twins", "snapshot")
 
@@ -52,7 +56,7 @@ class OpenSnapshot:
         """A stream. The first is empty, so that even a result without rows has its columns."""
         self.parameters_of(query)
         connection = self.database.connection
-        watch = Stopwatch(connection, limit_seconds)
+        watch = _Stopwatch(connection, limit_seconds)
         with self._mistakes():
             reader: pa.RecordBatchReader = watch.run(
                 lambda: connection.sql(query, params=parameters).to_arrow_reader(_ROWS_IN_HAND)
@@ -68,7 +72,7 @@ class OpenSnapshot:
         connection = self.database.connection
         connection.execute(f"DROP TABLE IF EXISTS {table}")
         with self._mistakes():
-            Stopwatch(connection, limit_seconds).run(
+            _Stopwatch(connection, limit_seconds).run(
                 lambda: connection.execute(f"CREATE TABLE {table} AS\n{query}", parameters)
             )
 
@@ -117,3 +121,33 @@ def newest(outputs: Store, now: datetime) -> Snapshot:
             "daily_snapshot."
         )
     return marker.describe(outputs, id)
+
+
+class _Stopwatch:
+    """Ends a statement at its time limit or at Ctrl-C: DuckDB has no limit, and can miss a signal.
+
+    It runs only while DuckDB does, so a slow reader of the rows uses up no time.
+    """
+
+    def __init__(self, connection: duckdb.DuckDBPyConnection, limit_seconds: float | None) -> None:
+        self._connection, self._limit_seconds = connection, limit_seconds
+        self._used_seconds = 0.0
+
+    def run(self, step: Callable[[], Result]) -> Result:
+        """The step gets a thread, which leaves this one free to hear a signal."""
+        left = None if self._limit_seconds is None else self._limit_seconds - self._used_seconds
+        started = time.monotonic()
+        with ThreadPoolExecutor(1) as pool:
+            outcome = pool.submit(step)
+            try:
+                if not wait([outcome], left).done:
+                    raise PlayGraphError(
+                        f"The statement took more than {self._limit_seconds:g} s and was stopped. "
+                        "Narrow it, or raise --timeout or PLAYGRAPH_SQL_TIMEOUT_SECONDS."
+                    )
+            finally:
+                while not outcome.done():  # An interrupt before the statement starts is lost.
+                    self._connection.interrupt()
+                    wait([outcome], 0.05)
+        self._used_seconds += time.monotonic() - started
+        return outcome.result()

@@ -101,7 +101,7 @@ class Database:
 
 @contextmanager
 def open_database(memory_mb: int) -> Iterator[Database]:
-    _remove_what_kills_left()
+    _remove_folders_of_killed_builds()
     with tempfile.TemporaryDirectory(prefix=_PREFIX) as folder, FileLock(Path(folder, "lock")):
         config: dict[str, Any] = {
             "memory_limit": f"{memory_mb}MB",
@@ -143,7 +143,7 @@ def _values(column: pa.Array) -> Any:
     return column.to_pylist()
 
 
-def _remove_what_kills_left() -> None:
+def _remove_folders_of_killed_builds() -> None:
     for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
         with suppress(OSError):  # It is in use, or somebody else's.
             is_just_made = time.time() - folder.stat().st_mtime < 60

@@ -1,4 +1,4 @@
-"""Where snapshots lie in the output. Dagster loads this, so it is light."""
+"""Where snapshots lie in the output. Every run imports this, so keep its imports light."""
 
 import re
 from collections.abc import Iterable
@@ -14,9 +14,10 @@ MARKER = "_complete.json"
 _UNFINISHED = r"(\.[0-9a-f]{32}\.part)?"
 _OUR_PART = re.compile(rf"{PARTS}/[a-z_]+-[0-9a-f]{{32}}\.parquet{_UNFINISHED}")
 _OUTRANKED = re.compile(r".*/outranked(?:-kept-until-(\d{8}T\d{9}Z))?")
+# Earlier releases staged their files as ZIPs.
 _OUR_FILE = re.compile(
     rf"{SNAPSHOTS}/(?P<id>\d{{8}}T\d{{9}}Z-[0-9a-f]{{12}})/"
-    r"(_complete\.json|(edges|milestones|games)\.parquet|staged/[a-z]+-[0-9a-f]+\.zip|"
+    r"(_complete\.json|(edges|milestones|games)\.parquet|staged/[a-z]+-[0-9a-f]+\.(zip|parquet)|"
     r"outranked(-kept-until-\d{8}T\d{9}Z)?)" + _UNFINISHED
 )
 
@@ -56,7 +57,7 @@ def part_files(outputs: Store) -> list[str]:
 
 def bundles_of(outputs: Store, snapshot_id: str) -> list[str]:
     paths = files_by_snapshot(outputs).get(snapshot_id, [])
-    return [path for path in paths if path.endswith(".zip")]
+    return [path for path in paths if "/staged/" in path]
 
 
 def outranked_mark(snapshot_id: str, kept_until: datetime | None = None) -> str:

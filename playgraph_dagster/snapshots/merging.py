@@ -18,17 +18,20 @@ from playgraph_dagster.storage.store import Store
 OUTDATED_SHARE = 0.3
 SMALL_PARTS = 16
 UNNAMED = "in the making"
+"""Stands for the id in an error about a snapshot that has none yet."""
 
 
 def merge(database: Database, outputs: Store, table: SnapshotTable, last: TableParts) -> TableParts:
     _compare(database, table)
     first_rows = [part.first_row for part in last.parts]
     outdated = dict(database.tuples("snapshots/outdated_by_part", first_rows=first_rows))
-    worn = _worth_rewriting(last.parts, outdated)
-    stored = _rewritten(database, outputs, table, last, worn, database.batches("snapshots/added"))
-    if not worn and sum(outdated.values()) == sum(part.rows for part in last.outdated):
+    to_rewrite = _worth_rewriting(last.parts, outdated)
+    stored = _rewritten(
+        database, outputs, table, last, to_rewrite, database.batches("snapshots/added")
+    )
+    if not to_rewrite and sum(outdated.values()) == sum(part.rows for part in last.outdated):
         return TableParts(parts=stored, outdated=last.outdated)
-    return TableParts(parts=stored, outdated=_listed(database, outputs, table, last, worn))
+    return TableParts(parts=stored, outdated=_listed(database, outputs, table, last, to_rewrite))
 
 
 def purge(
@@ -45,16 +48,16 @@ def purge(
     _shape(database, table, "held", f"numbered_{table.name}", ROW)
     database.run("snapshots/erased_rows")
     first_rows = [part.first_row for part in stored.parts]
-    spoiled = dict(database.tuples("snapshots/outdated_by_part", first_rows=first_rows))
-    if not (worn := [part for part in suspects if part.first_row in spoiled]):
+    with_erased = dict(database.tuples("snapshots/outdated_by_part", first_rows=first_rows))
+    if not (to_rewrite := [part for part in suspects if part.first_row in with_erased]):
         return stored
     views.open_parts(table, stored, UNNAMED)
     _shape(database, table, "held", f"numbered_{table.name}", ROW)
     database.view("outdated_before", f"outdated_{table.name}")
     database.run("snapshots/also_outdated_before")
     return TableParts(
-        parts=_rewritten(database, views.outputs, table, stored, worn, ()),
-        outdated=_listed(database, views.outputs, table, stored, worn),
+        parts=_rewritten(database, views.outputs, table, stored, to_rewrite, ()),
+        outdated=_listed(database, views.outputs, table, stored, to_rewrite),
     )
 
 
@@ -63,7 +66,7 @@ def _rewritten(
     outputs: Store,
     table: SnapshotTable,
     last: TableParts,
-    worn: Sequence[Part],
+    to_rewrite: Sequence[Part],
     new_rows: Iterable[pa.RecordBatch],
 ) -> list[Part]:
     added = PartWriter(outputs, table.name, last.next_row)
@@ -71,22 +74,26 @@ def _rewritten(
         database.batches(
             "snapshots/rows_of_part", first_row=p.first_row, last_row=p.first_row + p.rows - 1
         )
-        for p in worn
+        for p in to_rewrite
     ]
     for batch in chain(*sources, new_rows):
         added.add(pa.table(batch).cast(table.schema))
-    return [part for part in last.parts if part not in worn] + added.finish()
+    return [part for part in last.parts if part not in to_rewrite] + added.finish()
 
 
 def _listed(
-    database: Database, outputs: Store, table: SnapshotTable, last: TableParts, worn: Sequence[Part]
+    database: Database,
+    outputs: Store,
+    table: SnapshotTable,
+    last: TableParts,
+    to_rewrite: Sequence[Part],
 ) -> list[Part]:
     """The outdated rows of the parts that stay."""
     listed = PartWriter(outputs, f"outdated_{table.name}")
     for batch in database.batches(
         "snapshots/outdated_in_parts",
         first_rows=[part.first_row for part in last.parts],
-        kept=[part.first_row for part in last.parts if part not in worn],
+        kept=[part.first_row for part in last.parts if part not in to_rewrite],
     ):
         listed.add(pa.table(batch))
     return listed.finish()

@@ -1,3 +1,3 @@
--- Our files that are to go.
--- Reads: ours, kept.
-SELECT path FROM ours ANTI JOIN kept USING (path) ORDER BY path
+-- The files of earlier builds that this one does not write.
+-- Reads: ours, coming.
+SELECT path FROM ours ANTI JOIN coming USING (path) ORDER BY path

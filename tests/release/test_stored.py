@@ -7,8 +7,13 @@ from datetime import datetime
 
 import pytest
 
+from playgraph_dagster.clock import utc_now
 from playgraph_dagster.definitions import defs
 from playgraph_dagster.graph.client import Graph
+from playgraph_dagster.records.build import build_records
+from playgraph_dagster.records.layout import open_records
+from playgraph_dagster.records.settings import RecordsSettings
+from playgraph_dagster.snapshots.asking import newest
 from tests.release.answers import (
     AT,
     OFFSETS_KEY,
@@ -137,13 +142,9 @@ def test_a_first_build_that_is_killed_halfway_is_finished_by_the_next(old_graph,
 def test_the_snapshot_alone_gives_the_same_values_without_a_graph(old_output, tmp_path):
     not_the_snapshot = shutil.ignore_patterns("staged", "_publishing")
     shutil.copytree(old_output / "snapshots", tmp_path / "new/snapshots", ignore=not_the_snapshot)
-    os.environ["PLAYGRAPH_RECORDS_OUT"] = str(tmp_path / "new")
-    job = defs.resolve_job_def("build_daily_records")
-    keys = job.asset_layer.executable_asset_keys
-    with_a_graph = {"play_graph", "purchase_graph", "daily_snapshot", "daily_affinity"}
-    steps = [key for key in keys if key.to_user_string() not in with_a_graph]
+    outputs = open_records(str(tmp_path / "new"))
 
-    job.execute_in_process(asset_selection=steps)
+    build_records(outputs, newest(outputs, utc_now()), RecordsSettings(), False, str)
 
     assert differences(published(old_output), published(tmp_path / "new")) == []
 

@@ -7,7 +7,7 @@ from neo4j.time import DateTime
 
 from playgraph_dagster.clock import iso
 from playgraph_dagster.play import writer
-from playgraph_dagster.records import build, recommending
+from playgraph_dagster.records import build, recommendations
 from playgraph_dagster.records.layout import file_stem, open_records
 from tests.support.played import NOW, day, install, milestone, milestones
 from tests.support.records import documents, published
@@ -153,7 +153,7 @@ def test_recommend_explains_an_unknown_user_and_a_missing_build(graph, cli):
 def test_without_records_recommend_counts_the_same_answer_in_the_graph(
     graph, cli, run_build, monkeypatch
 ):
-    monkeypatch.setattr(recommending, "NEAREST_GAMES", 20)
+    monkeypatch.setattr(recommendations, "NEAREST_GAMES", 20)
     chance = random.Random(1)
     played = [(f"u{n}", f"g{game}") for n in range(40) for game in chance.sample(range(30), 12)]
     writer.write(graph, [milestone(*pair, -5) for pair in [*played, ("ann", "g1")]], NOW)

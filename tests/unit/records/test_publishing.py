@@ -1,10 +1,11 @@
 import hashlib
 import json
 import os
-import zipfile
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
+from more_itertools import sliced
 
 from playgraph_dagster.errors import OutageError, PlayGraphError
 from playgraph_dagster.records import publishing
@@ -23,8 +24,8 @@ TUESDAY = {"ALL.json": b"tuesday", "meta/new.json": b"new", "player/ann.json": b
 def stage(outputs, contents):
     """The snapshot's id and the bundle's path."""
     snapshot = f"20260601T000000000Z-{hashlib.sha256(repr(contents).encode()).hexdigest()[:12]}"
-    with outputs.writing(path := f"{staging_folder(snapshot)}/records-0.zip") as sink:
-        pack(map(File._make, contents.items()), sink, Path())
+    with outputs.writing(path := f"{staging_folder(snapshot)}/records-0.parquet") as sink:
+        pack((File(name, sliced(text, 1 << 20)) for name, text in contents.items()), sink)
     return snapshot, path
 
 
@@ -37,13 +38,13 @@ def publish(outputs, contents):
         )
 
 
-def break_writes(outputs, monkeypatch, breaks, error=None):
+def break_writes(outputs, monkeypatch, breaks):
     """Make the store itself refuse each write for whose path `breaks` is true."""
     if outputs.location.startswith("s3://"):
 
         def refuse(params, **_):
             if breaks(params["Key"].removeprefix("daily/")):
-                raise error or client_error("InternalError")
+                raise client_error("InternalError")
 
         for call in ("PutObject", "CompleteMultipartUpload"):
             outputs.client.meta.events.register(f"provide-client-params.s3.{call}", refuse)
@@ -51,7 +52,7 @@ def break_writes(outputs, monkeypatch, breaks, error=None):
 
     def replace(source, target, replace=Path.replace):
         if breaks(target.relative_to(outputs.location).as_posix()):
-            raise error or OSError("Input/output error")
+            raise OSError("Input/output error")
         return replace(source, target)
 
     monkeypatch.setattr(Path, "replace", replace)
@@ -77,75 +78,41 @@ def test_a_users_file_in_the_way_stops_the_build_and_is_untouched(outputs, path)
 
 
 @pytest.mark.parametrize("path", ["player/ann.json", "_manifest.json"])
-def test_a_write_that_fails_midway_puts_the_last_build_back(outputs, monkeypatch, path):
-    publish(outputs, MONDAY)
-    break_writes(outputs, monkeypatch, lambda written: written == path)
-
-    with pytest.raises((OutageError, OSError)):
-        publish(outputs, TUESDAY)
-
-    assert published(outputs) == MONDAY
-    assert outputs.read("meta/new.json") is None
-
-
-def test_putting_the_last_build_back_lists_a_folder_once(bucket, monkeypatch):
-    players = {f"player/{number}.json": b"1" for number in range(6)}
-    publish(bucket, players)
-    monkeypatch.setattr(publishing, "_PATHS_AT_ONCE", 2)
-    break_writes(bucket, monkeypatch, lambda path: path == "_manifest.json")
-    listed = []
-    bucket.client.meta.events.register(
-        "provide-client-params.s3.ListObjectsV2",
-        lambda params, **_: listed.append(params["Prefix"]),
-    )
-
-    with pytest.raises(OutageError):
-        publish(bucket, dict.fromkeys(players, b"2"))
-
-    assert listed.count("daily/player/") == 2  # One of them is before anything is written.
-    assert published(bucket) == players
-
-
-def test_an_interrupt_puts_the_last_build_back(folder, monkeypatch):
-    publish(folder, MONDAY)
-    break_writes(folder, monkeypatch, lambda path: path == "_manifest.json", KeyboardInterrupt())
-
-    with pytest.raises(KeyboardInterrupt):
-        publish(folder, TUESDAY)
-
-    assert published(folder) == MONDAY
-
-
-def test_a_first_build_that_fails_leaves_no_file(outputs, monkeypatch):
-    break_writes(outputs, monkeypatch, lambda path: path == "_manifest.json")
-
-    with pytest.raises((OutageError, OSError)):
-        publish(outputs, MONDAY)
-
-    assert outputs.existing(MONDAY) == set()
-
-
-def test_a_store_that_goes_away_midway_is_reported_and_the_next_build_repairs_it(
-    outputs, monkeypatch
+@pytest.mark.parametrize("following", [MONDAY, TUESDAY])
+def test_a_write_that_fails_midway_leaves_whole_files_and_the_next_build_mends_it(
+    outputs, monkeypatch, path, following
 ):
     publish(outputs, MONDAY)
-    state = ["up"]
+    manifest, broken = outputs.read("_manifest.json"), [path]
+    break_writes(outputs, monkeypatch, broken.__contains__)
 
-    def is_down(path):
-        if state == ["up"] and path == "player/ann.json":
-            state[0] = "down"
-        return state == ["down"]
-
-    break_writes(outputs, monkeypatch, is_down)
-    with pytest.raises(PlayGraphError, match="may hold files of both"):
+    with pytest.raises(OutageError, match="may hold files of two builds"):
         publish(outputs, TUESDAY)
-    assert outputs.read("meta/new.json") == b"new"
 
-    state[0] = "back"
-    publish(outputs, MONDAY)
+    assert (outputs.read("_manifest.json"), outputs.read("meta/new.json")) == (manifest, b"new")
+    for name in MONDAY:
+        assert outputs.read(name) in (MONDAY[name], TUESDAY.get(name, b"gone"))
 
-    assert published(outputs) == MONDAY
-    assert outputs.read("meta/new.json") is None
+    broken.clear()
+    publish(outputs, following)
+
+    assert published(outputs) == following
+    assert outputs.existing([*MONDAY, *TUESDAY]) == set(following)
+
+
+def test_a_file_that_an_interrupt_kept_from_being_removed_goes_with_the_next_build(
+    folder, monkeypatch
+):
+    publish(folder, MONDAY)
+    with monkeypatch.context() as patch:
+        patch.setattr(folder, "delete", Mock(side_effect=KeyboardInterrupt))
+        with pytest.raises(KeyboardInterrupt):
+            publish(folder, TUESDAY)
+
+    publish(folder, TUESDAY)
+
+    assert folder.files_under("player") == ["player/ann.json"]
+    assert b"gone" not in folder.read(f"{SCRATCH}/ours.json")
 
 
 @pytest.mark.parametrize("lost", ["_manifest.json", f"{SCRATCH}/ours.json"])
@@ -194,28 +161,8 @@ def test_a_file_larger_than_a_chunk_is_published_whole_after_one_that_is_skipped
     assert published(outputs) == large
 
 
-def as_released(outputs, path):
-    with zipfile.ZipFile(outputs.address(path), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in MONDAY.items():
-            archive.writestr(name, content)
-
-
-def test_the_last_build_is_put_back_from_a_bundle_of_the_release(folder, monkeypatch):
-    publish(folder, MONDAY)
-    as_released(folder, stage(folder, MONDAY)[1])
-    break_writes(folder, monkeypatch, lambda path: path == "_manifest.json")
-
-    with pytest.raises(OutageError):
-        publish(folder, TUESDAY)
-
-    assert published(folder) == MONDAY
-
-
-@pytest.mark.parametrize("is_released", [False, True])
-def test_damage_at_any_byte_of_a_bundle_is_named_or_harmless(folder, is_released):
+def test_damage_at_any_byte_of_a_bundle_is_named_or_harmless(folder):
     _, path = stage(folder, MONDAY)
-    if is_released:
-        as_released(folder, path)
     whole, named = folder.read(path), 0
 
     for place in range(len(whole)):
@@ -223,12 +170,11 @@ def test_damage_at_any_byte_of_a_bundle_is_named_or_harmless(folder, is_released
             path, whole[:place] + bytes([whole[place] ^ 0x55]) + whole[place + 1 :], durable=False
         )
         try:
-            bundle = Bundle(folder, path, Path())
-            found = dict(bundle.files(entry.path for entry in bundle.entries()))
+            found = dict(Bundle(folder, path, Path()).files())
         except PlayGraphError as error:
             named += 1
-            assert "records-0.zip" in str(error)  # noqa: PT017
-        else:  # The release's bundles had no list that would show a lost member.
-            assert found.items() <= MONDAY.items() if is_released else found == MONDAY
+            assert "records-0.parquet" in str(error)  # noqa: PT017
+        else:
+            assert found == MONDAY
 
-    assert named > len(whole) / 3
+    assert named > len(whole) / 5

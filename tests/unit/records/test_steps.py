@@ -4,14 +4,15 @@ import pytest
 
 from playgraph_dagster.clock import DAY_MS, iso, to_ms
 from playgraph_dagster.records import history as histories
-from playgraph_dagster.records.recommending import Recommendation, recommend
-from playgraph_dagster.records.steps.activity import activity
-from playgraph_dagster.records.steps.cooccurrence import cooccurrence
-from playgraph_dagster.records.steps.funnel import funnel
-from playgraph_dagster.records.steps.intervals import interval_files
-from playgraph_dagster.records.steps.records import record_files
-from playgraph_dagster.records.steps.standings import standings_files
-from playgraph_dagster.records.steps.summary import summary, summary_files
+from playgraph_dagster.records.analytics import activity, cooccurrence, funnel
+from playgraph_dagster.records.players import (
+    interval_files,
+    record_files,
+    standings_files,
+    summary,
+    summary_files,
+)
+from playgraph_dagster.records.recommendations import Recommendation, recommend
 from tests.support.played import day, install, milestone, milestones
 from tests.support.records import history_of, parsed
 

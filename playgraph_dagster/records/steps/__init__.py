@@ -1,1 +1,0 @@
-"""The computations: each runs its statements in `sql/records/`, and makes files of the rows."""
