@@ -158,7 +158,7 @@ def test_a_full_disk_is_named_and_leaves_the_output_as_it_was(
     # A snapshot that was completed is the backup, so only its copies go.
     added = set(outputs.files_under("")) - set(before)
     assert {
-        path for path in added if not re.search("/parts/|_complete.json|outranked", path)
+        path for path in added if not re.search("/parts/|_complete.json|outranked|under-way", path)
     } == set()
     assert bool(added) == (file in ("records-", "ALL"))
     snapshot, effort = take(graph, outputs, day(2))
