@@ -1,8 +1,8 @@
 """Puts a finished build in place of the last one: its files, then the manifest, then the removals.
 
-Neither a folder nor a bucket can swap many files at once, so a failure can leave files of two
-builds, and the next build finishes the job. For that, a ledger is written first, which names every
-path that we may have written and not yet removed. Only those are overwritten or deleted.
+Neither a folder nor a bucket can swap many files at once. So after a failure, the last build is
+published again from its staged files. A ledger, written first, names every path that we may have
+written and not yet removed. Only those are overwritten or deleted, even after a kill.
 
 A player has three files, so the lists of paths are tables in DuckDB.
 """
@@ -20,8 +20,15 @@ from playgraph_dagster.errors import OutageError, PlayGraphError
 from playgraph_dagster.records.bundles import Bundle
 from playgraph_dagster.records.documents import list_chunks, runs_of
 from playgraph_dagster.records.layout import MANIFEST, SCRATCH
-from playgraph_dagster.records.manifest import Manifest, items_in, listed_files, write_manifest
+from playgraph_dagster.records.manifest import (
+    Manifest,
+    items_in,
+    listed_files,
+    read_manifest,
+    write_manifest,
+)
 from playgraph_dagster.snapshots.database import Database
+from playgraph_dagster.snapshots.layout import bundles_of
 from playgraph_dagster.snapshots.tables import NUMBER, TEXT, columns
 from playgraph_dagster.storage.store import File, Store
 
@@ -35,7 +42,6 @@ _ENTRY = {"path": TEXT, "size": NUMBER, "sha256": TEXT}
 
 @dataclass
 class Published:
-    manifest: Manifest
     files: int = 0
     size: int = 0
     written: int = 0
@@ -46,9 +52,41 @@ def publish(
     outputs: Store, database: Database, manifest: Manifest, bundles: Sequence[Bundle]
 ) -> Published:
     """The caller holds the output's lock."""
-    published = Published(manifest)
+    try:
+        return _replace(outputs, database, manifest, bundles)
+    except BaseException as failure:
+        try:
+            if outputs.existing([_UNDER_WAY]):
+                _put_back(outputs, database)
+        except PlayGraphError:
+            raise OutageError(
+                f"{failure} The last build could not be put back, so build again. Until then, "
+                f"{outputs.location} may hold files of two builds, which the checksums in "
+                f"{MANIFEST} tell apart.".strip()
+            ) from failure
+        raise
+
+
+def _put_back(outputs: Store, database: Database) -> None:
+    # Read anew: a manifest whose write timed out may have arrived all the same.
+    last = read_manifest(outputs)
+    paths = bundles_of(outputs, last.snapshot) if last else []
+    bundles = [Bundle(outputs, path, database.folder) for path in paths]
+    _replace(outputs, database, last, bundles, is_putting_back=True)
+
+
+def _replace(
+    outputs: Store,
+    database: Database,
+    manifest: Manifest | None,
+    bundles: Sequence[Bundle],
+    is_putting_back: bool = False,
+) -> Published:
+    published = Published()
     _list_present(outputs, database, folders=_list_staged(database, bundles, published))
     _refuse_to_overwrite(outputs, database)
+    if is_putting_back and database.rows("publishing/differences")[0]["files"]:
+        raise PlayGraphError("The last build's staged files are gone.")
 
     def paths(statement: str, **parameters: object) -> Iterator[str]:
         return (text for (text,) in database.tuples(f"publishing/{statement}", **parameters))
@@ -66,14 +104,9 @@ def publish(
     trusts_manifest = not outputs.existing([_UNDER_WAY])
     outputs.write(_UNDER_WAY, b"")
     write_ledger(with_earlier=True)
-    try:
-        outputs.write_all(changed_files(trusts_manifest))
+    outputs.write_all(changed_files(trusts_manifest))
+    if manifest and not is_putting_back:
         write_manifest(outputs, manifest, paths("manifest", snapshot=manifest.snapshot))
-    except OutageError as error:
-        raise OutageError(
-            f"{error} Then build again. Until then, {outputs.location} may hold files of two "
-            f"builds, which the checksums in {MANIFEST} tell apart."
-        ) from error
     for surplus in chunked(paths("surplus"), _PATHS_AT_ONCE):
         outputs.delete(surplus)
     write_ledger(with_earlier=False)

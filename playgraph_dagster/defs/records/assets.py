@@ -123,7 +123,7 @@ def manifest(context: dg.AssetExecutionContext, playgraph: Services) -> dg.Mater
         published = build.publish()
     return dg.MaterializeResult(
         metadata={
-            "snapshot": published.manifest.snapshot,
+            "snapshot": build.snapshot.id,
             "output": RecordsSettings.load().location(),
             "files": published.files,
             "files_written": published.written,

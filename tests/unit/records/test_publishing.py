@@ -77,12 +77,28 @@ def test_a_users_file_in_the_way_stops_the_build_and_is_untouched(outputs, path)
     assert (outputs.read(path), outputs.files_under("player")) == (b'{"mine": true}', [])
 
 
+@pytest.mark.parametrize("path", ["meta/new.json", "_manifest.json"])
+@pytest.mark.parametrize("before", [MONDAY, {}])
+def test_a_write_that_fails_midway_puts_the_last_build_back(outputs, monkeypatch, path, before):
+    if before:
+        publish(outputs, before)
+    break_writes(outputs, monkeypatch, path.__eq__)
+
+    with pytest.raises(OutageError) as failure:
+        publish(outputs, TUESDAY)
+
+    assert "two builds" not in str(failure.value)
+    assert {name: outputs.read(name) for name in outputs.existing([*MONDAY, *TUESDAY])} == before
+
+
 @pytest.mark.parametrize("path", ["player/ann.json", "_manifest.json"])
 @pytest.mark.parametrize("following", [MONDAY, TUESDAY])
-def test_a_write_that_fails_midway_leaves_whole_files_and_the_next_build_mends_it(
+def test_where_the_last_build_cannot_be_put_back_the_next_mends_it(
     outputs, monkeypatch, path, following
 ):
     publish(outputs, MONDAY)
+    if path == "_manifest.json":
+        outputs.delete([stage(outputs, MONDAY)[1]])
     manifest, broken = outputs.read("_manifest.json"), [path]
     break_writes(outputs, monkeypatch, broken.__contains__)
 
