@@ -5,11 +5,15 @@ CPU, which would add to every micro-batch's lag.
 """
 
 import multiprocessing
+import os
 import sys
+from contextlib import suppress
 
 import dagster as dg
 
 from playgraph_dagster.defs.dagster_internals import RUN_MODULES, is_code_server, start_runs_with
+from playgraph_dagster.errors import PlayGraphError
+from playgraph_dagster.operations import near_misses
 
 
 def prepare(definitions: dg.Definitions) -> None:
@@ -18,6 +22,8 @@ def prepare(definitions: dg.Definitions) -> None:
         return
     if any("multiprocessing.forkserver" in argument for argument in sys.orig_argv):
         definitions.get_repository_def().load_all_definitions()
+        with suppress(PlayGraphError):  # Only for its imports and its cache. Each op says it again.
+            near_misses.refuse(os.environ)
     elif is_code_server():
         from multiprocessing import forkserver
 

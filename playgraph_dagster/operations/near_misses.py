@@ -84,6 +84,7 @@ def _after_our_prefix(name: str, known: Collection[str]) -> str | None:
     return rest if could_be_ours and _is_close(head, "PLAYGRAPH") else None
 
 
+@cache  # Every op asks about every variable.
 def _is_close(word: str, ours: str) -> bool:
     return _likeness(word, ours) >= _CLOSE or sorted(word) == sorted(ours)
 

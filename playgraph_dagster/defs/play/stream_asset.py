@@ -18,7 +18,6 @@ from playgraph_dagster.defs.resources import (
     QueuesResource,
     StagingResource,
 )
-from playgraph_dagster.defs.services import Services
 from playgraph_dagster.graph import schema
 from playgraph_dagster.ingestion import staged_batches
 from playgraph_dagster.ingestion.batch import Batch
@@ -128,10 +127,12 @@ def delete_from_queue(
 
 @dg.op(out={name: dg.Out(dg.Nothing) for name in BATCH_CHECKS})
 @explained
-def check_written_edges(playgraph: Services, batch: Batch) -> Iterator[dg.AssetCheckResult]:
+def check_written_edges(
+    context: dg.OpExecutionContext, playgraph_neo4j: Neo4jResource, batch: Batch
+) -> Iterator[dg.AssetCheckResult]:
     """Check a sample of this batch's edges. `play_graph` checks the whole graph."""
-    for check in check_batch(playgraph.graph, batch, utc_now()):
-        yield check_result(check, playgraph.place.key(PLAY_STREAM))
+    for check in check_batch(playgraph_neo4j.client, batch, utc_now()):
+        yield check_result(check, context.assets_def.key)
 
 
 def _to_op_config(config: dict[str, Any]) -> dict[str, Any]:
