@@ -1,5 +1,6 @@
 import socket
 from pathlib import Path
+from types import SimpleNamespace
 
 import dagster as dg
 import pytest
@@ -83,19 +84,17 @@ def test_it_waits_for_a_live_backfill_and_ends_a_killed_commands(
         ]
     )
 
-    def end_the_other(is_free, seconds):
-        assert (is_free(), local_instance.get_runs_count()) == (False, 3)
+    def end_the_other(_seconds):
+        assert local_instance.get_runs_count() == 3
         local_instance.report_run_failed(live)
-        assert is_free()
-        return True
 
-    monkeypatch.setattr(launching, "wait_until", end_the_other)
+    monkeypatch.setattr(launching, "time", SimpleNamespace(sleep=end_the_other))
 
     result = cli("backfill", "--from", "2026-01-01", "--to", "2026-01-01")
 
     assert result.exit_code == 0, result.stderr
     assert f"Waiting for the backfill run {live.run_id}" in result.stderr
-    assert local_instance.get_run_by_id(killed.run_id).is_failure
+    assert all(local_instance.get_run_by_id(run.run_id).is_failure for run in (killed, live))
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import pytest
 
 from playgraph_dagster.defs.backfill import metadata
 from playgraph_dagster.errors import PlayGraphError
-from playgraph_dagster.ingestion import pacing
+from playgraph_dagster.ingestion import splitting
 from playgraph_dagster.ingestion.times import parse_time
 from playgraph_dagster.play.feeds.backfill import ledger
 from playgraph_dagster.play.feeds.backfill.settings import BackfillSettings
@@ -196,13 +196,13 @@ def test_a_large_day_is_read_in_pieces_that_miss_and_repeat_nothing(
 def test_the_cap_spaces_out_the_batches(monkeypatch):
     clock = [0.0]
     monkeypatch.setattr(
-        pacing,
+        splitting,
         "time",
         SimpleNamespace(monotonic=lambda: clock[0], sleep=lambda s: clock.append(clock.pop() + s)),
     )
     started = []
 
-    for batch, takes in zip(pacing.paced(range(700), 200), (0.25, 5, 0.25, 0.25), strict=True):
+    for batch, takes in zip(splitting.paced(range(700), 200), (0.25, 5, 0.25, 0.25), strict=True):
         started.append((clock[0], len(batch)))
         clock[0] += takes
 

@@ -74,7 +74,9 @@ def test_a_transaction_that_commits_after_a_snapshot_has_passed_is_in_the_next(
 ):
     def write_around_two_snapshots(transaction):
         writer.append_in(transaction, [milestone("u1", "go", -1)], NOW)
-        transaction.store_notes()
+        # What a commit does first, so that the log's entry is open during the snapshots too.
+        transaction.run("changes/note", keys='{"plays": [["u1", "go"]]}')
+        transaction._noted.clear()
         return [take(graph, outputs, day(on))[0].totals for on in (1, 2)]
 
     assert graph.write_with(write_around_two_snapshots) == [first.totals] * 2

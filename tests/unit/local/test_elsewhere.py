@@ -20,6 +20,7 @@ def test_every_setting_that_takes_an_address_is_judged():
         r"^\| `(PLAYGRAPH_\w+(?:URL|ARN|OUT|BROKERS))`", current_page(), re.MULTILINE
     )
 
+    names.remove("PLAYGRAPH_UI_URL")  # It is only shown, as a link in alerts.
     assert len(names) > 10
     assert leading_away(dict.fromkeys(names, "s3://bucket.invalid")) == sorted(names)
 
