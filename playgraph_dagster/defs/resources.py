@@ -28,7 +28,8 @@ _staging = lru_cache(maxsize=1)(Staging)
 
 
 def _setting(kind: type[EnvironmentSettings], name: str, **options: Any) -> Any:
-    description = f"{kind.model_fields[name].description} Unset, it is {kind.variable(name)}."
+    meaning = str(kind.model_fields[name].description).partition(" Unset,")[0]
+    description = f"{meaning} The default is the variable {kind.variable(name)}."
     secret = {"dagster__is_secret": _is_secret(kind, name)}
     return Field(None, description=description, json_schema_extra=dict(secret), **options)
 
