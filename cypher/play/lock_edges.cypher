@@ -31,5 +31,6 @@ RETURN collect([
   coalesce(edge.times, 0), coalesce(edge.total_points, 0),
   edge.first.epochMillis, edge.install_date.epochMillis,
   edge.expires_at.epochMillis, edge.completed_at.epochMillis,
-  CASE WHEN edge.last IS :: ZONED DATETIME THEN edge.last.epochMillis END, edge._gap
+  CASE WHEN edge.last IS :: ZONED DATETIME THEN edge.last.epochMillis END, edge._gap,
+  edge._offered_at_ms, edge._offered_until_ms
 ]) AS edges

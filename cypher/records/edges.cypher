@@ -13,6 +13,8 @@ RETURN user_id, app_id,
        edge.install_date.epochMillis AS install_date,
        edge.expires_at.epochMillis AS expires_at,
        edge.completed_at.epochMillis AS completed_at,
+       edge._offered_at_ms AS offered_at,
+       edge._offered_until_ms AS offered_until,
        [moment IN coalesce(edge.timestamps, []) | moment.epochMillis] AS timestamps,
        coalesce(edge.transaction_ids, []) AS transaction_ids,
        coalesce(edge.points_earned, []) AS points_earned

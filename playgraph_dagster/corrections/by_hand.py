@@ -9,7 +9,7 @@ from playgraph_dagster.corrections.journal import HandLine, Journal, JournalEntr
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.graph.client import Graph
 from playgraph_dagster.play import writer
-from playgraph_dagster.play.events import Annotation
+from playgraph_dagster.play.annotation import Annotation
 
 
 def moment_after(stored: Annotation, now: datetime) -> datetime:

@@ -13,9 +13,10 @@ from playgraph_dagster.graph import schema
 from playgraph_dagster.graph.client import Graph, Transaction
 from playgraph_dagster.ingestion.times import FIRST_YEAR
 from playgraph_dagster.play import writer
+from playgraph_dagster.play.annotation import Annotation
 from playgraph_dagster.play.checks.edge import read_edges
 from playgraph_dagster.play.checks.invariants import lines_up
-from playgraph_dagster.play.events import WHOLE_GAME, Annotation
+from playgraph_dagster.play.events import WHOLE_GAME
 from playgraph_dagster.play.storing import annotations
 from playgraph_dagster.play.storing.annotations import Annotations
 

@@ -15,7 +15,7 @@ from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.graph import schema
 from playgraph_dagster.graph.client import Graph, Row, Transaction
 from playgraph_dagster.ingestion.splitting import BATCH_SIZE
-from playgraph_dagster.play.events import Annotation
+from playgraph_dagster.play.annotation import Annotation
 from playgraph_dagster.play.storing import annotations
 
 _PROBLEMS_SHOWN = 5
@@ -69,7 +69,7 @@ def reverse(
             )
         if changes:
             result.changed += 1
-            result.points += points if note.reversed_ms is None else 0
+            result.points += max(0, points - note.taken_by_events)
     if problems:
         more = len(problems) - _PROBLEMS_SHOWN
         shown = problems[:_PROBLEMS_SHOWN] + [f"And {more:,} more."] * (more > 0)
@@ -124,7 +124,7 @@ def _problem(milestone: NamedMilestone, matches: _Matches | str, undo: bool) -> 
         app_ids = ", ".join(repr(app_id) for app_id, _, _ in matches)
         return f"User {user!r} has transaction {id!r} in {app_ids}. Name one game by its id."
     note = matches[0][2]
-    if undo and note.reversed_ms is not None and note.by_hand_ms is None:
+    if undo and note.takebacks and note.by_hand_ms is None:
         return f"An event reversed transaction {id!r} of user {user!r}, and that cannot be undone."
     return ""
 
@@ -132,6 +132,8 @@ def _problem(milestone: NamedMilestone, matches: _Matches | str, undo: bool) -> 
 def _outcome(note: Annotation, undo: bool) -> str:
     if not undo:
         return "already reversed" if note.is_reversed else "reversed"
-    if note.reversed_ms is not None:
+    if note.is_reversed_by_event:
         return "still reversed by an event"
+    if note.takebacks:
+        return f"given back, less the {note.taken_by_events:,} that an event reversed"
     return "given back" if note.is_reversed else "was not reversed"

@@ -9,7 +9,7 @@ from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.graph.client import Graph, Row
 from playgraph_dagster.graph.rules import PLAY, Rule
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 DUPLICATES_SHOWN = 100
 
 # Building an index reads every node of its label, which takes long on a large graph.
@@ -107,7 +107,7 @@ def apply(graph: Graph, changes: Sequence[Change]) -> None:
             if change.replaces and change.rule.is_shared:
                 _build(graph, f"schema/restore/{change.rule.name}", name=change.replaces)
             raise SchemaError(f"The {change.rule} could not be created. {error}") from error
-    # Format 2 only adds nodes. The number keeps out the writers that would not heed them.
+    # Formats 2 and 3 only add nodes and properties. The number keeps out writers that ignore them.
     if (format_version(graph) or 0) < FORMAT_VERSION:
         graph.write("schema/record_format_version", version=FORMAT_VERSION)
 

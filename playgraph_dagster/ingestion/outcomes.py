@@ -16,7 +16,7 @@ class Outcomes:
     ignored: int = 0
     rejected: int = 0
     conflicts: int = 0
-    """Known records that disagree with the stored copy, which stands."""
+    """Known records that disagree with another copy. The earlier one stands."""
     conflict_examples: list[str] = field(default_factory=list)
 
     @property

@@ -1,9 +1,10 @@
 """A Play event once it is parsed: the only thing that the writer takes, from any source."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from playgraph_dagster.clock import from_ms
+from playgraph_dagster.play.annotation import ALL_POINTS, Annotation, Takeback
+from playgraph_dagster.play.offers import Offers
 
 INSTALL_ID = "install"
 WHOLE_GAME = ""
@@ -25,6 +26,8 @@ class PlayEvent:
     platform: str | None = None
     app_category: str | None = None
     origin: str = field(default="", compare=False)
+    offers: Offers = ()
+    """In an event that is rebuilt from an edge, the expiries that others gave."""
 
     def as_row(self) -> dict[str, object]:
         """As a dry run shows it."""
@@ -46,50 +49,6 @@ class PlayEvent:
         return self.transaction_id == INSTALL_ID
 
 
-class Annotation(NamedTuple):
-    """What is known of one milestone beyond its entry, or of a completion by hand."""
-
-    completed_ms: int | None = None
-    """When an event said that it completes the game."""
-    reversed_ms: int | None = None
-    """When an event reversed it."""
-    reason: str | None = None
-    made_ms: int | None = None
-    """When a person last corrected it."""
-    by_hand_ms: int | None = None
-    """The time of that person's reversal or completion. None if they undid it."""
-    hand_reason: str | None = None
-    points: int | None = None
-    """What it was worth, once it is both stored and corrected."""
-
-    @property
-    def is_reversed(self) -> bool:
-        return self.reversed_ms is not None or self.by_hand_ms is not None
-
-    def joined(self, other: "Annotation") -> "Annotation":
-        """Each part is a minimum or a maximum, so neither order nor repetition matters."""
-        both = (self, other)
-        event = min(both, key=lambda a: (a.reversed_ms is None, a.reversed_ms, a.reason or ""))
-        hand = max(
-            both,
-            key=lambda a: (
-                a.made_ms is not None,
-                a.made_ms,
-                a.by_hand_ms or 0,
-                a.hand_reason or "",
-            ),
-        )
-        return Annotation(
-            min((a.completed_ms for a in both if a.completed_ms is not None), default=None),
-            event.reversed_ms,
-            event.reason,
-            hand.made_ms,
-            hand.by_hand_ms,
-            hand.hand_reason,
-            other.points if self.points is None else self.points,
-        )
-
-
 @dataclass(slots=True, kw_only=True)
 class Correction(PlayEvent):
     """A reversal or a completion by hand. It goes through the writer, and alone makes no edge."""
@@ -97,13 +56,22 @@ class Correction(PlayEvent):
     annotation: Annotation
 
     def as_row(self) -> dict[str, object]:
-        return PlayEvent.as_row(self) | {"points": "reversed"}
+        taken = self.annotation.taken_by_events
+        shown = "reversed" if taken == ALL_POINTS else f"{taken} reversed"
+        return PlayEvent.as_row(self) | {"points": shown}
 
 
 def reversal(
-    user_id: str, app_id: str, transaction_id: str, at_ms: int, reason: str | None = None
+    user_id: str,
+    app_id: str,
+    transaction_id: str,
+    at_ms: int,
+    reason: str | None = None,
+    points: int = 0,
 ) -> Correction:
-    annotation = Annotation(reversed_ms=at_ms, reason=reason)
+    """With 0 `points` it takes all. Publishers write either sign."""
+    taken = min(abs(points), ALL_POINTS) or ALL_POINTS
+    annotation = Annotation(takebacks=(Takeback(at_ms, taken, reason or ""),))
     return Correction(user_id, app_id, at_ms, transaction_id, annotation=annotation)
 
 

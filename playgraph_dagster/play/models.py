@@ -49,6 +49,10 @@ def _points(value: object) -> int:
         raise
 
 
+def _points_taken(value: object) -> int:
+    return 0 if fields.spells_null(value) else fields.parse_whole_number(value, -(2**63), 2**63)
+
+
 _ID = {"type": ["string", "integer"], "maxLength": fields.MAX_ID_LENGTH, "pattern": r"\S"}
 _TIME = {"type": ["string", "number"], "examples": ["2026-03-01T12:00:00Z", 1772366400]}
 
@@ -65,6 +69,9 @@ Points = Annotated[
     int,
     PlainValidator(_points),
     WithJsonSchema({"type": "integer", "minimum": 0, "maximum": fields.MAX_WHOLE_NUMBER}),
+]
+PointsTaken = Annotated[
+    int, PlainValidator(_points_taken), WithJsonSchema({"type": ["integer", "null"]})
 ]
 Flag = Annotated[
     bool, PlainValidator(fields.parse_flag), WithJsonSchema({"type": ["boolean", "null"]})
@@ -116,10 +123,11 @@ class Milestone(PublishedActivity):
 
 
 class Reversal(PublishedEvent):
-    """A milestone's points, and its completion of the game, are taken back."""
+    """Some of a milestone's points are taken back, or all, and then its completion too."""
 
     event_type: Literal["POINTS_REVERSED"]
     transaction_id: TransactionId = Field(description="That of the milestone.")
+    points: PointsTaken = Field(0, description="How many, with either sign. Absent or 0 means all.")
     reason: Text = Field(None, description="Why, for the ledger.")
 
 

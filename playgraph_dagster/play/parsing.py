@@ -109,7 +109,7 @@ def _admit(batch: Batch[PlayEvent], event: PlayEvent, min_points: int) -> None:
 
 def _as_reversal(published: Reversal, origin: str) -> PlayEvent:
     keys = (published.user_id, published.app_id, published.transaction_id)
-    event = reversal(*keys, published.timestamp, published.reason)
+    event = reversal(*keys, published.timestamp, published.reason, published.points)
     event.origin = origin
     return event
 

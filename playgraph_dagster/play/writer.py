@@ -14,6 +14,7 @@ from playgraph_dagster.graph.client import DataError, Graph, Row, Transaction
 from playgraph_dagster.ingestion import two_phase, writer_slots
 from playgraph_dagster.ingestion.splitting import Culprit
 from playgraph_dagster.ingestion.two_phase import Appended
+from playgraph_dagster.play import offers
 from playgraph_dagster.play.events import Correction, PlayEvent
 from playgraph_dagster.play.storing import annotations, game, gaps
 from playgraph_dagster.play.storing.annotations import Annotations, Erasing, merge_annotated
@@ -22,6 +23,7 @@ from playgraph_dagster.play.storing.edge import (
     MilestoneEntry,
     StoredPlays,
     entries_of,
+    gives_way_since,
     merge,
 )
 
@@ -103,7 +105,8 @@ def append_in(transaction: Transaction, events: Sequence[PlayEvent], now: dateti
     for edge in (edge for edge in edges if edge.user_id not in erased):
         pair = (edge.app_id, edge.user_id)
         arguments = (edge, archived.get(pair, ()), by_pair[pair])
-        if pair in notes:
+        if pair in notes or edge.completed_ms is not None:  # Format 1 annotated no completion.
+            notes.setdefault(pair, Annotations())
             entries = entries_of(edge, ())
             annotations.explain(transaction, pair, entries, edge.completed_ms, notes[pair])
             change = merge_annotated(*arguments, notes[pair], appended.outcomes)
@@ -159,10 +162,11 @@ def _find_archived(
         {
             "app_id": edge.app_id,
             "user_id": edge.user_id,
-            "transaction_ids": [e.transaction_id for e in by_pair[edge.app_id, edge.user_id]],
+            "transaction_ids": [event.transaction_id for event in events],
+            "since_ms": gives_way_since(edge, events),
         }
         for edge in edges
-        if edge.may_have_archive and (edge.app_id, edge.user_id) in by_pair
+        if edge.may_have_archive and (events := by_pair.get((edge.app_id, edge.user_id)))
     ]
     rows = transaction.run("play/find_archived", pairs=pairs) if pairs else []
     return {(row["app_id"], row["user_id"]): list(map(tuple, row["entries"])) for row in rows}
@@ -172,7 +176,7 @@ def store(
     transaction: Transaction, changes: list[tuple[StoredPlays, EdgeChange]], now: datetime
 ) -> None:
     arrays: list[Row] = []
-    dates: list[Row] = []
+    dates: list[list[object]] = []
     overflows: list[Row] = []
     for edge, change in changes:
         if change.entries:
@@ -188,7 +192,9 @@ def store(
                 }
             )
         if change.dates:
-            dates.append({"id": edge.id, "dates": list(change.dates)})
+            first, install, given, completed = change.dates
+            expires = offers.latest_expiry(given)
+            dates.append([edge.id, [first, install, expires, completed], *offers.as_lists(given)])
         if change.overflow:
             overflows.append(
                 {
@@ -208,9 +214,23 @@ def store(
             for at_ms, transaction_id, points in change.overflow
         ),
     )
+    _rearrange_archives(transaction, changes)
     if arrays:
         transaction.run("play/append", edges=arrays, now=now)
     if dates:
         transaction.run("play/set_dates", edges=dates, now=now)
     if overflows:
         transaction.run("play/archive", pairs=overflows)
+
+
+def _rearrange_archives(
+    transaction: Transaction, changes: list[tuple[StoredPlays, EdgeChange]]
+) -> None:
+    pairs = [
+        (edge.user_id, edge.app_id, change.restated, change.unarchived)
+        for edge, change in changes
+        if change.restated or change.unarchived
+    ]
+    if pairs:
+        transaction.note(Changed.WHOLE_PLAYERS, {pair[0] for pair in pairs})
+        transaction.run("play/rearrange_archive", pairs=pairs)

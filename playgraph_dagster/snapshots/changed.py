@@ -98,7 +98,8 @@ class ChangedRows:
 
     def read_play(self) -> None:
         self._read(play.pairs, self._noted(Changed.PLAYS), BATCH_SIZE)
-        self._catch_up(_CAUGHT_UP_ON)
+        # A copy that moves an archived milestone in time leaves the counters as they were.
+        self._catch_up([*_CAUGHT_UP_ON, Changed.WHOLE_PLAYERS])
         self._database.run("snapshots/balance_play")
         self._read(play.players, self._owners(Changed.WHOLE_PLAYERS), play.USERS_PER_PAGE)
         self._insert(play.games(self._graph))

@@ -112,6 +112,7 @@ def open_database(memory_mb: int) -> Iterator[Database]:
         }
         with duckdb.connect(config=config) as connection:
             connection.execute("SET enable_progress_bar = false")  # It would go into our output.
+            connection.execute(statement("snapshots/expiry"))
             yield Database(connection, Path(folder))
 
 

@@ -14,7 +14,7 @@ from playgraph_dagster.snapshots import layout
 from playgraph_dagster.snapshots.layout import MARKER, snapshot_folder
 from playgraph_dagster.storage.store import Store
 
-FORMAT = 2
+FORMAT = 3
 
 
 class DamagedSnapshotError(PlayGraphError):

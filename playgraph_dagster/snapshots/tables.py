@@ -47,6 +47,8 @@ EDGES = _table(
     install_date=TIME,
     expires_at=TIME,
     completed_at=TIME,
+    offered_at=pa.list_(TIME),
+    offered_until=pa.list_(TIME),
 )
 MILESTONES = _table(
     "milestones", "user_id", "app_id", "transaction_id", timestamp=TIME, points=NUMBER
@@ -74,6 +76,8 @@ ANNOTATIONS = _table(
     by_hand_at=TIME,
     hand_reason=TEXT,
     points=NUMBER,
+    reversed_points=NUMBER,
+    reversals=TEXT,
 )
 ERASURES = _table("erasures", "sha256", erased_at=TIME)
 PURCHASED = _table(
@@ -119,7 +123,7 @@ OF_PURCHASES = (PURCHASED, PURCHASES, VISITS, SHOPS_AT, SHOPPERS, PRODUCTS, RETA
 TABLES = OF_PLAY + OF_PURCHASES
 
 DOCUMENTED = {
-    EDGES.name: EDGES.schema,
+    EDGES.name: pa.schema(field for field in EDGES.schema if not field.name.startswith("offered_")),
     MILESTONES.name: MILESTONES.schema,
     GAMES.name: columns("app_id", "app_name", "platform", "app_category"),
 }

@@ -38,8 +38,12 @@ class Views:
         rows = self._read(stored.parts, f"no_{table.name}", numbered)
         if stored.outdated:
             rows = rows.join(outdated, ROW, how="anti")
-        # Format 1 lacks some columns.
-        names = [f'"{n}"' if n in rows.columns else f"NULL AS {n}" for n in numbered.names]
+        # Older formats lack some columns.
+        types = self.database.connection.from_arrow(numbered.empty_table()).types
+        names = [
+            f'"{name}"' if name in rows.columns else f"NULL::{kind} AS {name}"
+            for name, kind in zip(numbered.names, types, strict=True)
+        ]
         if self.hidden_users and table.key[0] == "user_id":
             rows = rows.join(self.database.connection.table(self.hidden_users), "user_id", "anti")
         if not self._through_arrow:

@@ -14,12 +14,12 @@ WITH unexplained AS (
   FROM milestones SEMI JOIN unexplained USING (user_id, app_id, "timestamp")
 )
 SELECT user_id, app_id, transaction_id, epoch_ms(completed_at), epoch_ms(reversed_at), reason::TEXT,
-       epoch_ms(made_at), epoch_ms(by_hand_at), hand_reason::TEXT, points
+       epoch_ms(made_at), epoch_ms(by_hand_at), hand_reason::TEXT, points, reversed_points, reversals
 FROM annotations
 UNION ALL
-SELECT user_id, app_id, transaction_id, epoch_ms("timestamp"), NULL, NULL, NULL, NULL, NULL, NULL
+SELECT user_id, app_id, transaction_id, epoch_ms("timestamp"), NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL
 FROM of_milestones
 UNION ALL
-SELECT user_id, app_id, '', NULL, NULL, NULL, 0, epoch_ms("timestamp"), NULL, NULL
+SELECT user_id, app_id, '', NULL, NULL, NULL, 0, epoch_ms("timestamp"), NULL, NULL, NULL, NULL
 FROM unexplained ANTI JOIN of_milestones USING (user_id, app_id)
 ORDER BY ALL

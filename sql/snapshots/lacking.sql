@@ -12,17 +12,24 @@ WITH old_pairs AS (
   WHERE $purchases_are_ours
 ), lacking AS (
   SELECT user_id, app_id AS item, true AS is_play, 'Play events' AS what
-  FROM gone_milestones ANTI JOIN milestones USING (user_id, app_id, transaction_id)
+  FROM gone_milestones AS was LEFT JOIN milestones AS now USING (user_id, app_id, transaction_id)
+  WHERE coalesce(now."timestamp" > was."timestamp", true)
   UNION
   SELECT user_id, app_id, true, 'Play events'
   FROM gone_edges AS was LEFT JOIN edges AS now USING (user_id, app_id)
   WHERE now.times IS NULL
      OR coalesce(now.install_date > was.install_date, was.install_date IS NOT NULL)
      OR coalesce(now.expires_at < was.expires_at, was.expires_at IS NOT NULL)
+     OR list_bool_or([
+          epoch_ms(offer[1]) > 0
+          AND coalesce(expiry_at(offer[1], now.offered_at, now.offered_until, now.expires_at) < offer[2], true)
+          FOR offer IN list_zip(was.offered_at, was.offered_until)
+        ])
   UNION
   SELECT user_id, app_id, true, 'Play events'
   FROM gone_annotations AS was LEFT JOIN annotations AS now USING (user_id, app_id, transaction_id)
   WHERE (was.reversed_at IS NOT NULL AND now.reversed_at IS NULL)
+     OR (was.reversals IS NOT NULL AND now.reversed_points < coalesce(was.reversed_points, was.points))
      OR (was.completed_at IS NOT NULL AND now.completed_at IS NULL)
   UNION
   SELECT user_id, NULL, true, 'corrections'

@@ -31,8 +31,25 @@ def install(at, expires=None, user="u1", game="g1", **rest):
     return PlayEvent(user, game, ms(at), expires_at_ms=ms(expires), **rest)
 
 
-def reverse(id, at, user="u1", game="g1", reason=None):
-    return reversal(user, game, str(id), ms(at), reason)
+def reverse(id, at, user="u1", game="g1", reason=None, points=0):
+    return reversal(user, game, str(id), ms(at), reason, points)
+
+
+def expected_at(events, moment):
+    """The edges of a graph that has seen the events up to then, and all that settles them today."""
+    standing = _standing([event for event in events if not isinstance(event, Correction)])
+    seen = [e for e in (*events, *standing.values()) if e.at_ms <= ms(moment)]
+    seen = [event for event in seen if not isinstance(event, Correction)]
+    for event in (event for event in events if isinstance(event, Correction)):
+        note = event.annotation
+        is_later = event.transaction_id == "" and (note.by_hand_ms or 0) > ms(moment)
+        undone = replace(event, annotation=note._replace(by_hand_ms=None))
+        seen.append(undone if is_later else event)
+    edges = expected_graph(seen, moment)["edges"]
+    return {
+        pair: {name: value for name, value in edge.items() if name[0] != "_"}
+        for pair, edge in edges.items()
+    }
 
 
 def expected_graph(events, now=None, erased=()):
@@ -112,18 +129,37 @@ def _rank(at_and_text):
     return at_and_text[0], list(memoryview(at_and_text[1].encode("utf-16")[2:]).cast("H"))
 
 
+def _standing(events):
+    """Each milestone as its copies settle it, without the expiry that one of them may give."""
+    copies = defaultdict(list)
+    for event in events:
+        if event.transaction_id != "install":
+            copies[event.user_id, event.app_id, event.transaction_id].append(event)
+    return {
+        key: replace(
+            min(own, key=lambda event: (event.at_ms, event.points)),
+            completed=any(event.completed for event in own),
+            expires_at_ms=None,
+        )
+        for key, own in copies.items()
+    }
+
+
 def _edge(copies, corrections, now):
     by_hand = [c for c in corrections if c.annotation.made_ms is not None]
     latest = {c.transaction_id: c.annotation.by_hand_ms for c in sorted(by_hand, key=_made)}
     completed_by_hand = [_moment(at_ms) for at_ms in [latest.pop("", None)] if at_ms]
-    taken_back = {c.transaction_id for c in corrections if c.annotation.reversed_ms}
-    taken_back |= {id for id, at_ms in latest.items() if at_ms}
-    copies = [
-        replace(e, points=0, completed=False) if e.transaction_id in taken_back else e
-        for e in copies
-    ]
-    firsts = {e.transaction_id: e for e in reversed(copies) if e.transaction_id != "install"}
-    milestones = sorted(((_moment(e.at_ms), id, e.points) for id, e in firsts.items()), key=_rank)
+    named = defaultdict(list, {id: [2**63] for id, at_ms in latest.items() if at_ms})
+    for correction in corrections:
+        named[correction.transaction_id] += [t.points for t in correction.annotation.takebacks]
+    milestones, completions = [], []
+    for event in _standing(copies).values():
+        taken = max(named[event.transaction_id], default=None)
+        left = event.points if taken is None else max(0, event.points - taken)
+        milestones.append((_moment(event.at_ms), event.transaction_id, left))
+        if event.completed and (taken is None or left):
+            completions.append(_moment(event.at_ms))
+    milestones.sort(key=_rank)
     installs = [_moment(e.at_ms) for e in copies if e.transaction_id == "install"]
     entries = milestones[-50:]
     if installs and len(milestones) < 50:
@@ -131,9 +167,11 @@ def _edge(copies, corrections, now):
     times = [at for at, _, _ in entries]
     first = min([at for at, _, _ in milestones] + installs)
     expires = max((_moment(e.expires_at_ms) for e in copies if e.expires_at_ms), default=None)
-    completed = min(
-        [_moment(e.at_ms) for e in copies if e.completed] + completed_by_hand, default=None
+    given = {(e.at_ms, e.expires_at_ms) for e in copies if e.expires_at_ms}
+    offers = sorted(
+        o for o in given if not any(p != o and p[0] <= o[0] and p[1] >= o[1] for p in given)
     )
+    completed = min(completions + completed_by_hand, default=None)
     status = "completed" if completed else "expired" if expires and expires <= now else "active"
     interval = engagement = 0.0
     if len(times) > 1:
@@ -152,6 +190,8 @@ def _edge(copies, corrections, now):
         "avg_interval_days": pytest.approx(interval, rel=1e-9),
         "play_engagement": pytest.approx(engagement, rel=1e-9),
         "expires_at": expires,
+        "_offered_at_ms": [at_ms for at_ms, _ in offers] or None,
+        "_offered_until_ms": [until_ms for _, until_ms in offers] or None,
         "completed_at": completed,
         "status": status,
         "is_active": status == "active",

@@ -48,6 +48,7 @@ def tables_of(events):
     for (user_id, app_id), group in groupby(sorted(events, key=pair), pair):
         own, keys = list(group), {"user_id": user_id, "app_id": app_id}
         earned = [event for event in own if not event.is_install]
+        offering = sorted((e for e in own if e.expires_at_ms), key=attrgetter("at_ms"))
         rows["edges"].append(
             keys
             | {
@@ -56,6 +57,8 @@ def tables_of(events):
                 "first": min(e.at_ms for e in own),
                 "install_date": min((e.at_ms for e in own if e.is_install), default=None),
                 "expires_at": max((e.expires_at_ms for e in own if e.expires_at_ms), default=None),
+                "offered_at": [e.at_ms for e in offering] or None,
+                "offered_until": [e.expires_at_ms for e in offering] or None,
                 "completed_at": min((e.at_ms for e in own if e.completed), default=None),
             }
         )

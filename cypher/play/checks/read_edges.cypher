@@ -25,6 +25,10 @@ WITH pair, r, timestamps, ids, points, dates,
        ['points_earned', points IS :: LIST<INTEGER> NOT NULL],
        ['times', r.times IS :: INTEGER NOT NULL],
        ['total_points', r.total_points IS :: INTEGER NOT NULL],
+       ['_offered_at_ms and _offered_until_ms', CASE
+         WHEN r._offered_at_ms IS :: LIST<INTEGER> NOT NULL AND r._offered_until_ms IS :: LIST<INTEGER> NOT NULL
+         THEN size(r._offered_at_ms) = size(r._offered_until_ms)
+         ELSE r._offered_at_ms IS NULL AND r._offered_until_ms IS NULL END],
        ['status', r.status IS :: STRING],
        ['is_active', r.is_active IS :: BOOLEAN],
        ['avg_interval_days', r.avg_interval_days IS :: FLOAT],
@@ -44,4 +48,5 @@ CALL (pair, ids) {
 RETURN collect(pair + [elementId(r), mistyped] + CASE WHEN mistyped <> [] THEN [] ELSE
   [[t IN timestamps | t.epochMillis], ids, points, r.times, r.total_points, r.status, r.is_active,
    r.avg_interval_days, r.play_engagement] + [t IN dates | t.epochMillis] + archive
+   + [r._offered_at_ms, r._offered_until_ms]
 END) AS edges

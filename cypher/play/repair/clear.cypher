@@ -1,6 +1,5 @@
-// Leaves a pair one edge, and takes the milestones that belong in its arrays out of the archive.
-// The pair is locked, and the same transaction stores all its events again.
-// Parameters: $app_id; $user_id; $surplus, element ids of edges; $unarchived, transaction ids; $now.
+// Leaves a pair one edge. The pair is locked, and the same transaction stores all its events again.
+// Parameters: $app_id; $user_id; $surplus, element ids of edges; $now.
 // Result: id, the element id of the edge.
 CYPHER 5
 CALL () {
@@ -8,11 +7,6 @@ CALL () {
   MATCH ()-[r:PLAYS]->()
   WHERE elementId(r) = id
   DELETE r
-}
-CALL () {
-  UNWIND $unarchived AS id
-  MATCH (a:ArchivedMilestone {user_id: $user_id, app_id: $app_id, transaction_id: id})
-  DETACH DELETE a
 }
 MATCH (g:Game {app_id: $app_id})
 MERGE (u:User {user_id: $user_id})

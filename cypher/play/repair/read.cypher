@@ -2,7 +2,8 @@
 // Parameters: $pairs, each [app_id, user_id]; $earliest and $latest, between which a value counts
 //   as a time.
 // Result: app_id; user_id; edges, each [element id, whether all of these have their types, epoch
-//   milliseconds, transaction ids, points, [install, expiry, completion], [times, total_points,
+//   milliseconds, transaction ids, points, [install, expiry, completion, _offered_at_ms,
+//   _offered_until_ms], [times, total_points,
 //   first, last, _gap]]; archived, each [epoch milliseconds, transaction id, points]. A value of
 //   the wrong type is null.
 CYPHER 5
@@ -16,12 +17,14 @@ RETURN pair[0] AS app_id, pair[1] AS user_id, COLLECT {
     WHEN r.timestamps IS :: LIST<ZONED DATETIME> NOT NULL
       AND r.transaction_ids IS :: LIST<STRING> NOT NULL
       AND r.points_earned IS :: LIST<INTEGER> NOT NULL
-    THEN all(t IN r.timestamps + dates WHERE t IS NULL OR coalesce($earliest <= t <= $latest, false))
+      AND r._offered_at_ms IS :: LIST<INTEGER> AND r._offered_until_ms IS :: LIST<INTEGER>
+    THEN size(coalesce(r._offered_at_ms, [])) = size(coalesce(r._offered_until_ms, []))
+      AND all(t IN r.timestamps + dates WHERE t IS NULL OR coalesce($earliest <= t <= $latest, false))
     ELSE false
   END AS is_typed
   RETURN [elementId(r), is_typed] + CASE WHEN NOT is_typed THEN [] ELSE [
     [t IN r.timestamps | t.epochMillis], r.transaction_ids, r.points_earned,
-    [t IN dates | t.epochMillis],
+    [t IN dates | t.epochMillis] + [r._offered_at_ms, r._offered_until_ms],
     [n IN [r.times, r.total_points] | CASE WHEN n IS :: INTEGER THEN n END]
       + [t IN [r.first, r.last] | CASE WHEN $earliest <= t <= $latest THEN t.epochMillis END]
       + [r._gap]

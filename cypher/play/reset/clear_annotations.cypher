@@ -6,6 +6,6 @@ CYPHER 5
 UNWIND $pairs AS pair
 MATCH (a:PlayAnnotation {user_id: pair[1], app_id: pair[0]})
 USING INDEX SEEK a:PlayAnnotation(user_id, app_id)
-REMOVE a.completed_at, a.reversed_at, a.reason, a.points
+REMOVE a.completed_at, a.reversed_at, a.reason, a.points, a.reversed_points, a._reversals
 WITH a WHERE NOT coalesce(a.made_at > datetime.fromepochmillis(0), false)
 DELETE a

@@ -10,8 +10,10 @@ from playgraph_dagster.graph.client import Graph, Transaction
 from playgraph_dagster.ingestion.outcomes import Outcomes
 from playgraph_dagster.ingestion.splitting import Culprit, write_isolating
 from playgraph_dagster.ingestion.two_phase import Appended
+from playgraph_dagster.play import offers
 from playgraph_dagster.play import writer as play
-from playgraph_dagster.play.events import Annotation, Correction, PlayEvent
+from playgraph_dagster.play.annotation import Annotation
+from playgraph_dagster.play.events import Correction, PlayEvent
 from playgraph_dagster.play.storing.game import open_games
 from playgraph_dagster.purchases import writer as purchases
 from playgraph_dagster.purchases.events import LineItem
@@ -39,17 +41,14 @@ class RestoreStep(NamedTuple):
 
 
 def _events(graph: Graph, rows: Tuples, now: datetime) -> Appended:
-    events = [
-        PlayEvent(user_id, app_id, at_ms, id, points, expires_at_ms=expires_ms, origin="snapshot")
-        for user_id, app_id, at_ms, id, points, expires_ms in rows
-    ]
+    events = [PlayEvent(*r[:5], origin="snapshot", offers=offers.stored(*r[5:])) for r in rows]
     return play.write(graph, events, now)
 
 
 def _annotations(graph: Graph, rows: Tuples, now: datetime) -> Appended:
     corrections = [
-        Correction(user_id, app_id, 0, id, origin="snapshot", annotation=Annotation(*values))
-        for user_id, app_id, id, *values in rows
+        Correction(user_id, app_id, 0, id, origin="snapshot", annotation=Annotation.of_row(row))
+        for user_id, app_id, id, *row in rows
     ]
     return play.write(graph, corrections, now)
 

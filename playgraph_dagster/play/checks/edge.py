@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from playgraph_dagster.graph.client import Transaction
+from playgraph_dagster.play import offers
+from playgraph_dagster.play.offers import Offers
 from playgraph_dagster.play.writer import Pair
 
 WHOLE_ARCHIVE = 2**62
@@ -44,6 +46,12 @@ class CheckedEdge(NamedTuple):
     newest_archived_ms: int | None = None
     archived_and_in_arrays: int = 0
     archived_mistyped: int = 0
+    offered_at_ms: Sequence[int] | None = None
+    offered_until_ms: Sequence[int] | None = None
+
+    @property
+    def offers(self) -> Offers:
+        return offers.stored(self.offered_at_ms, self.offered_until_ms, self.expires_ms)
 
     @property
     def pair(self) -> Pair:

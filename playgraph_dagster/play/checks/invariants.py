@@ -7,6 +7,8 @@ from math import isclose
 
 from playgraph_dagster.clock import DAY_MS, iso_of_ms
 from playgraph_dagster.ingestion.capped import CAP, text_order
+from playgraph_dagster.play import offers
+from playgraph_dagster.play.annotation import Annotation
 from playgraph_dagster.play.checks.edge import CheckedEdge
 from playgraph_dagster.play.events import INSTALL_ID
 from playgraph_dagster.play.storing.annotations import Annotations
@@ -99,6 +101,11 @@ def _aggregate_problems(edge: CheckedEdge, now_ms: int) -> Iterator[str]:
 
 
 def status_problems(edge: CheckedEdge, now_ms: int) -> Iterator[str]:
+    given = edge.offers
+    if (latest_ms := offers.latest_expiry(given)) != edge.expires_ms:
+        yield f"expires_at is {_time(edge.expires_ms)}, but an event gave {_time(latest_ms)}"
+    if given != offers.joined(given, ()):
+        yield "the expiries in _offered_until_ms do not rise with their times"
     if edge.stale_since_ms is not None:
         return  # Phase 2 is still to come.
     expires_ms = edge.expires_ms
@@ -126,8 +133,10 @@ def status_problems(edge: CheckedEdge, now_ms: int) -> Iterator[str]:
 
 def unreversed(edge: CheckedEdge, notes: Annotations) -> Iterator[str]:
     for id, points in zip(edge.transaction_ids, edge.points_earned, strict=True):
-        if points and (note := notes.stored.get(id)) and note.is_reversed:
-            yield f"{id!r} is reversed, and still has {points} points"
+        note = notes.stored.get(id, Annotation())
+        left = note.left_of(points if note.points is None else note.points)
+        if (note.takebacks or note.is_reversed) and points != left:
+            yield f"{id!r} has {points} points, but its reversal leaves {left}"
 
 
 def miscompleted(edge: CheckedEdge, notes: Annotations) -> Iterator[str]:

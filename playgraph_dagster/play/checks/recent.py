@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from playgraph_dagster.graph.client import Graph
 from playgraph_dagster.play.checks.edge import CheckedEdge
 from playgraph_dagster.play.events import INSTALL_ID, PlayEvent
+from playgraph_dagster.play.storing import annotations
 
 RECENT_EDGES = 40
 # Few edges have an archive, and it is there that a writer most easily forgets an event.
@@ -29,13 +30,19 @@ class RecentPlay:
 
 
 def events_of(graph: Graph, edges: Sequence[CheckedEdge]) -> list[PlayEvent]:
-    """All that their arrays hold, and a few of their archived milestones."""
+    """All that their arrays hold, and a few of their archived milestones, as they were sent."""
     pairs = [edge.pair for edge in edges if edge.archived]
     archived = graph.read("play/checks/read_archived", pairs=pairs, limit=ARCHIVED_PER_EDGE)
-    return [
+    events = [
         *(event for edge in edges for event in _events_of(edge)),
         *(PlayEvent(**row) for row in archived),
     ]
+    # With the points that a reversal left, a copy would win over the milestone itself.
+    notes, _ = graph.read_with(lambda tx: annotations.read(tx, (edge.pair for edge in edges)))
+    for event in events:
+        if of_pair := notes.get((event.app_id, event.user_id)):
+            *_, event.points = of_pair.original((event.at_ms, event.transaction_id, event.points))
+    return events
 
 
 def _latest(count: int, edges: list[CheckedEdge]) -> list[CheckedEdge]:
@@ -44,7 +51,7 @@ def _latest(count: int, edges: list[CheckedEdge]) -> list[CheckedEdge]:
 
 def _events_of(edge: CheckedEdge) -> Iterator[PlayEvent]:
     if edge.install_ms is not None:
-        yield PlayEvent(edge.user_id, edge.app_id, edge.install_ms, expires_at_ms=edge.expires_ms)
+        yield PlayEvent(edge.user_id, edge.app_id, edge.install_ms, offers=edge.offers)
     for at_ms, id_, points in zip(
         edge.at_ms, edge.transaction_ids, edge.points_earned, strict=True
     ):

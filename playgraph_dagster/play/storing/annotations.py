@@ -1,18 +1,20 @@
 """What reversals and completions make of one PLAYS edge.
 
-The edge holds their result: 0 points for a reversed milestone, and the earliest completion that
+The edge holds their result: the points that reversals leave, and the earliest completion that
 stands. Its `PlayAnnotation` nodes hold the causes, so that any one of them can be taken back.
 """
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import NamedTuple
 
 from playgraph_dagster.graph.changes import Changed
 from playgraph_dagster.graph.client import Transaction
 from playgraph_dagster.ingestion.capped import CAP
 from playgraph_dagster.ingestion.outcomes import Outcomes
-from playgraph_dagster.play.events import INSTALL_ID, WHOLE_GAME, Annotation, Correction, PlayEvent
+from playgraph_dagster.play.annotation import Annotation
+from playgraph_dagster.play.events import INSTALL_ID, WHOLE_GAME, Correction, PlayEvent
 from playgraph_dagster.play.storing.edge import (
     EdgeChange,
     MilestoneEntry,
@@ -33,8 +35,6 @@ class Annotations:
     stored: dict[str, Annotation] = field(default_factory=dict)
     node_ids: dict[str, str] = field(default_factory=dict)
     current: dict[str, Annotation] = field(default_factory=dict)
-    restated: list[MilestoneEntry] = field(default_factory=list)
-    """Archived milestones whose points have changed."""
 
     def add(self, transaction_id: str, annotation: Annotation) -> bool:
         """Returns whether it changed anything."""
@@ -65,6 +65,12 @@ class Annotations:
         if not ids:
             self.add(WHOLE_GAME, Annotation(made_ms=_BEFORE_ANY_MS, by_hand_ms=completed_ms))
 
+    def complete(self, transaction_id: str, at_ms: int) -> None:
+        """An event of that very time also explains what `attribute` could credit to nobody."""
+        self.add(transaction_id, Annotation(at_ms))
+        if self.current.get(WHOLE_GAME) == Annotation(made_ms=_BEFORE_ANY_MS, by_hand_ms=at_ms):
+            self.current[WHOLE_GAME] = Annotation(made_ms=_BEFORE_ANY_MS)
+
     def original(self, entry: MilestoneEntry) -> MilestoneEntry:
         note = self.stored.get(entry[1], _BLANK)
         return entry if note.points is None else (entry[0], entry[1], note.points)
@@ -73,9 +79,9 @@ class Annotations:
         """`entry` has its original points, which this keeps."""
         at_ms, id, points = entry
         note = self.current.get(id, _BLANK)
-        if note.reversed_ms is not None or note.made_ms is not None:
-            self.add(id, Annotation(points=points))
-        return (at_ms, id, 0) if note.is_reversed else entry
+        if note.takebacks or note.made_ms is not None:
+            self.current[id] = note = note._replace(points=points)
+        return at_ms, id, note.left_of(points)
 
 
 def merge_annotated(
@@ -86,34 +92,48 @@ def merge_annotated(
     outcomes: Outcomes,
 ) -> EdgeChange:
     """Like `merge`, which it runs on the original points before it applies the corrections."""
-    activity = []
+    activity, completing = [], set()
     for event in events:
         if not isinstance(event, Correction):
             activity.append(event)
             if event.completed:
-                notes.add(event.transaction_id, Annotation(event.at_ms))
-        elif notes.add(event.transaction_id, event.annotation):
+                notes.complete(event.transaction_id, event.at_ms)
+                completing.add(event.transaction_id)
+            continue
+        if notes.add(event.transaction_id, event.annotation):
             outcomes.written += 1
         else:
             outcomes.known += 1
+        if event.annotation.completed_ms is not None:
+            completing.add(event.transaction_id)
 
     in_arrays = entries_of(edge, archived)
     originals, from_archive = ([*map(notes.original, some)] for some in (in_arrays, archived))
     uncorrected = edge._replace(points_earned=[points for _, _, points in originals])
     change = merge(uncorrected, from_archive, activity, outcomes)
+    settled = {e[1]: e for e in (*from_archive, *change.restated) if e[1] not in change.unarchived}
+    parts = (change.entries or originals, change.overflow, settled.values())
 
-    entries = [*map(notes.corrected, change.entries or originals)]
-    overflow = [*map(notes.corrected, change.overflow)]
-    still_archived = [*map(notes.corrected, from_archive)]
-    notes.restated = sorted(set(still_archived) - set(archived))
+    # A completion has its milestone's time. One that an older format dated otherwise is left as it
+    # is until its event comes again, so that no other event changes it.
+    moved = {id for _, id, _ in {*chain(*parts)} - {*originals, *from_archive}}
+    completing |= {id for id in moved if notes.current.get(id, _BLANK).completed_ms is not None}
+    for at_ms, id, _ in chain(*parts):
+        if id in completing:
+            notes.add(id, Annotation(at_ms))
+
+    entries, overflow, still_archived = ([*map(notes.corrected, part)] for part in parts)
+    restated = sorted(set(still_archived) - set(archived))
     gained = _points([*entries, *overflow, *still_archived]) - _points([*in_arrays, *archived])
     dates = (*(change.dates or edge.dates)[:3], notes.completed_ms if entries else None)
     return EdgeChange(
-        entries if entries != in_arrays or notes.restated or overflow else None,
+        entries if entries != in_arrays or restated or overflow else None,
         overflow,
         change.times,
         edge.total_points + gained,
         dates if dates != edge.dates else None,
+        restated,
+        change.unarchived,
     )
 
 
@@ -155,7 +175,7 @@ def read(
     for node_id, user_id, app_id, transaction_id, *values in rows:
         if (app_id, user_id) in wanted:
             notes = found.setdefault((app_id, user_id), Annotations())
-            notes.add(transaction_id, Annotation(*values))
+            notes.add(transaction_id, Annotation.of_row(values))
             notes.stored[transaction_id] = notes.current[transaction_id]
             notes.node_ids[transaction_id] = node_id
     return found, Erasing(*erasing)
@@ -164,17 +184,11 @@ def read(
 def store(transaction: Transaction, by_pair: dict[tuple[str, str], Annotations]) -> None:
     """The caller holds the users' locks."""
     changed = [
-        (notes.node_ids.get(id), user_id, app_id, id, *note)
+        (notes.node_ids.get(id), user_id, app_id, id, *note.as_row())
         for (app_id, user_id), notes in by_pair.items()
         for id, note in notes.current.items()
         if note != notes.stored.get(id)
     ]
-    restated = [
-        (user_id, app_id, id, points)
-        for (app_id, user_id), notes in by_pair.items()
-        for _, id, points in notes.restated
-    ]
     transaction.note(Changed.ANNOTATIONS, {row[1] for row in changed})
-    transaction.note(Changed.WHOLE_PLAYERS, {row[0] for row in restated})
-    if changed or restated:
-        transaction.run("play/annotations/store", annotations=changed, restated=restated)
+    if changed:
+        transaction.run("play/annotations/store", annotations=changed)

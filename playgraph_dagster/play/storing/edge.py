@@ -8,13 +8,15 @@ from playgraph_dagster.graph.client import DataError
 from playgraph_dagster.ingestion.capped import CAP, in_order, split_at_cap
 from playgraph_dagster.ingestion.outcomes import Outcomes
 from playgraph_dagster.ingestion.two_phase import REPAIR_THEN_RESEND
+from playgraph_dagster.play import offers
 from playgraph_dagster.play.events import INSTALL_ID, PlayEvent
+from playgraph_dagster.play.offers import Offers
 
 MilestoneEntry = tuple[int, str, int]
 """Epoch milliseconds, transaction id, points."""
 
-Dates = tuple[int | None, int | None, int | None, int | None]
-"""The first entry ever, the install, the expiry and the completion."""
+Dates = tuple[int | None, int | None, Offers, int | None]
+"""The first entry ever, the install, the expiries and the completion."""
 
 
 class StoredPlays(NamedTuple):
@@ -35,10 +37,16 @@ class StoredPlays(NamedTuple):
     completed_ms: int | None
     last_ms: int | None = None
     gap: list[int] | None = None
+    offered_at_ms: list[int] | None = None
+    offered_until_ms: list[int] | None = None
 
     @property
     def dates(self) -> Dates:
-        return self.first_ms, self.install_ms, self.expires_ms, self.completed_ms
+        try:
+            given = offers.stored(self.offered_at_ms, self.offered_until_ms, self.expires_ms)
+        except (TypeError, ValueError):
+            raise _damaged(self) from None
+        return self.first_ms, self.install_ms, given, self.completed_ms
 
     @property
     def is_new(self) -> bool:
@@ -63,6 +71,21 @@ class EdgeChange(NamedTuple):
     times: int
     total_points: int
     dates: Dates | None
+    restated: Sequence[MilestoneEntry] = ()
+    """Milestones that stay in the archive, with another time or other points."""
+    unarchived: Sequence[str] = ()
+    """Those that go from the archive back into the arrays."""
+
+
+def gives_way_since(edge: StoredPlays, events: Sequence[PlayEvent]) -> int | None:
+    """If copies move entries to before the others in the arrays, the earliest of their new times.
+
+    Milestones that were archived with a later time than that then take their places.
+    """
+    entries = entries_of(edge, ())
+    early = [event for event in events if entries and event.at_ms <= entries[0][0]]
+    held = {id: at_ms for at_ms, id, _ in entries if id != INSTALL_ID} if early else {}
+    return min((e.at_ms for e in early if e.at_ms < held.get(e.transaction_id, 0)), default=None)
 
 
 def merge(
@@ -73,54 +96,72 @@ def merge(
 ) -> EdgeChange:
     """Fold the events into the edge, counting each in `outcomes`.
 
-    `archived` holds those of the events' milestones that are in the archive.
+    `archived` holds those of the events' milestones that are in the archive, and all of it since
+    `gives_way_since`. Of two copies the earlier stands or, at one time, that with fewer points.
+    Completions and reversals are for `merge_annotated`.
     """
     in_arrays = [entry for entry in entries_of(edge, archived) if entry[1] != INSTALL_ID]
-    known = {entry[1]: entry for entry in (*in_arrays, *archived)}
+    standing = {entry[1]: entry for entry in (*in_arrays, *archived)}
     added: list[MilestoneEntry] = []
-    first, install, expires, completed = edge.dates
-    total_points = edge.total_points
+    first, install, given, completed = dates_before = edge.dates
+    total_points, has_copy_won = edge.total_points, False
 
     for event in events:
-        expiry = event.expires_at_ms
-        extends = expiry is not None and (expires is None or expiry > expires)
-        if extends:
-            expires = expiry
-        if event.completed:
-            completed = _earlier(completed, event.at_ms)
+        given_before = given
+        if event.expires_at_ms is not None:
+            given = offers.joined(given, [(event.at_ms, event.expires_at_ms)])
+        if event.offers:
+            given = offers.joined(given, event.offers)
 
         if event.is_install:
-            is_new = extends or install is None or event.at_ms < install
+            is_new = given != given_before or install is None or event.at_ms < install
             install = _earlier(install, event.at_ms)
         else:
             entry = (event.at_ms, event.transaction_id, event.points)
-            stored = known.setdefault(event.transaction_id, entry)
+            stored = standing.setdefault(event.transaction_id, entry)
             is_new = stored is entry
             if is_new:
                 added.append(entry)
                 total_points += event.points
             elif stored != entry:
                 outcomes.note_conflict(_describe_conflict(event, stored))
+                if entry < stored:
+                    standing[event.transaction_id], has_copy_won = entry, True
+                    total_points += event.points - stored[2]
 
         if is_new:
             outcomes.written += 1
-            first = _earlier(first, event.at_ms)
         else:
             outcomes.known += 1
+        if is_new or has_copy_won:
+            first = _earlier(first, event.at_ms)
 
-    entries: list[MilestoneEntry] | None = None
-    overflow: list[MilestoneEntry] = []
-    if added or install != edge.install_ms:
-        overflow, entries = split_at_cap(in_arrays + added)
-        if install is not None and len(entries) < CAP:
-            entries = in_order([*entries, (install, INSTALL_ID, 0)])
-    dates = (first, install, expires, completed)
-    return EdgeChange(
-        entries,
-        overflow,
-        edge.times + len(added),
-        total_points,
-        dates if dates != edge.dates else None,
+    dates = (first, install, given, completed)
+    change = EdgeChange(
+        None, [], edge.times + len(added), total_points, dates if dates != dates_before else None
+    )
+    if has_copy_won:
+        change = _rearranged(change, list(standing.values()), archived, len(in_arrays + added))
+    elif added or install != edge.install_ms:
+        overflow, kept = split_at_cap(in_arrays + added)
+        change = change._replace(entries=kept, overflow=overflow)
+    if change.entries is not None and install is not None and len(change.entries) < CAP:
+        change = change._replace(entries=in_order([*change.entries, (install, INSTALL_ID, 0)]))
+    return change
+
+
+def _rearranged(
+    change: EdgeChange, entries: list[MilestoneEntry], archived: Sequence[MilestoneEntry], room: int
+) -> EdgeChange:
+    """Arrays that have lost entries keep their length, which is how the loss shows."""
+    ordered, was_archived = in_order(entries), {entry[1]: entry for entry in archived}
+    border = max(0, len(ordered) - min(room, CAP))
+    older, kept = ordered[:border], ordered[border:]
+    return change._replace(
+        entries=kept,
+        overflow=[entry for entry in older if entry[1] not in was_archived],
+        restated=[entry for entry in older if was_archived.get(entry[1], entry) != entry],
+        unarchived=[id for _, id, _ in kept if id in was_archived],
     )
 
 
@@ -136,11 +177,15 @@ def entries_of(edge: StoredPlays, archived: Sequence[MilestoneEntry]) -> list[Mi
         and (not at_ms or (type(at_ms[0]), type(ids[0]), type(points[0])) == (int, str, int))
         and all(type(entry[0]) is type(entry[2]) is int for entry in archived)
     ):
-        raise DataError(
-            f"The edge of user {edge.user_id!r} and game {edge.app_id!r} is damaged. "
-            f"{REPAIR_THEN_RESEND}"
-        )
+        raise _damaged(edge)
     return list(zip(at_ms, ids, points, strict=True))
+
+
+def _damaged(edge: StoredPlays) -> DataError:
+    return DataError(
+        f"The edge of user {edge.user_id!r} and game {edge.app_id!r} is damaged. "
+        f"{REPAIR_THEN_RESEND}"
+    )
 
 
 def _earlier(known_ms: int | None, other_ms: int) -> int:
@@ -148,8 +193,9 @@ def _earlier(known_ms: int | None, other_ms: int) -> int:
 
 
 def _describe_conflict(event: PlayEvent, stored: MilestoneEntry) -> str:
+    rule = "the one with fewer points" if event.at_ms == stored[0] else "the earlier"
     return (
         f"{event.origin}: transaction {event.transaction_id!r} of user {event.user_id!r} in "
-        f"{event.app_id!r} says {event.points} points at {iso_of_ms(event.at_ms)}; "
-        f"the stored {stored[2]} points at {iso_of_ms(stored[0])} stand"
+        f"{event.app_id!r} says {event.points} points at {iso_of_ms(event.at_ms)}, "
+        f"and another copy {stored[2]} points at {iso_of_ms(stored[0])}; {rule} stands"
     )

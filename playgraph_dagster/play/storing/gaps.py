@@ -52,7 +52,7 @@ def _may_touch_a_gap(edge: StoredPlays, change: EdgeChange) -> bool:
 
 
 def _added(edge: StoredPlays, change: EdgeChange) -> list[MilestoneEntry]:
-    known = {*edge.transaction_ids, INSTALL_ID}
+    known = {*edge.transaction_ids, *change.unarchived, INSTALL_ID}
     return [entry for entry in (*change.overflow, *(change.entries or ())) if entry[1] not in known]
 
 

@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 from more_itertools import chunked
@@ -20,7 +21,7 @@ from playgraph_dagster.graph.client import Graph, Row, Transaction
 from playgraph_dagster.ingestion.capped import CAP
 from playgraph_dagster.ingestion.outcomes import Outcomes
 from playgraph_dagster.ingestion.splitting import BATCH_SIZE
-from playgraph_dagster.play import pages, writer
+from playgraph_dagster.play import offers, pages, writer
 from playgraph_dagster.play.checks.edge import EARLIEST, LATEST, WHOLE_ARCHIVE
 from playgraph_dagster.play.checks.edges import inspect
 from playgraph_dagster.play.checks.rules import CHECKS, LOAD_AGAIN
@@ -129,7 +130,7 @@ def _events(row: Row) -> list[PlayEvent] | None:
     for _, is_typed, *held in row["edges"]:
         if not is_typed or len({len(array) for array in held[:3]}) > 1:
             return None
-        at_ms, ids, points, (install_ms, _, _), _ = held
+        at_ms, ids, points, (install_ms, *_), _ = held
         entries += zip(at_ms, ids, points, strict=True)
         if install_ms is not None and INSTALL_ID not in ids:
             entries.append((install_ms, INSTALL_ID, 0))
@@ -169,9 +170,12 @@ def _store_afresh(
 ) -> bool:
     """The writer's own rules make the edge, as if these events arrived for the first time."""
     pair, dates = (row["app_id"], row["user_id"]), [edge[-2] for edge in row["edges"]]
-    expires = max((ms for _, ms, _ in dates if ms is not None), default=None)
-    completed = min((ms for _, _, ms in dates if ms is not None), default=None)
-    blank = StoredPlays(*pair, "", False, [], [], [], 0, 0, None, None, expires, completed)
+    given = offers.joined((), chain(*(offers.stored(*lists, ms) for _, ms, _, *lists in dates)))
+    completed = min((ms for _, _, ms, *_ in dates if ms is not None), default=None)
+    expires, lists = offers.latest_expiry(given), offers.as_lists(given)
+    blank = StoredPlays(
+        *pair, "", False, [], [], [], 0, 0, None, None, expires, completed, None, None, *lists
+    )
     if loss:
         blank = blank._replace(
             times=loss.times, total_points=loss.points, first_ms=loss.gap.first_ms
@@ -179,23 +183,23 @@ def _store_afresh(
     outcomes = Outcomes()
     if notes:
         change = _merge_annotated(blank, events, notes, outcomes)
-        notes.restated = sorted({*change.overflow} - {*map(tuple, row["archived"])})
     else:
         change = merge(blank, (), events, outcomes)
     if outcomes.conflicts:  # One id with two values: choosing would remove an event.
         return False
-    archived = {transaction_id for _, transaction_id, _ in row["archived"]}
+    archived = {entry[1]: tuple(entry) for entry in row["archived"]}
     edge_id = transaction.value(
         "play/repair/clear",
         app_id=pair[0],
         user_id=pair[1],
         surplus=[edge[0] for edge in row["edges"][1:]],
-        unarchived=sorted(archived - {entry[1] for entry in change.overflow}),
         now=now,
     )
     change = change._replace(
         overflow=[entry for entry in change.overflow if entry[1] not in archived],
         dates=change.dates or blank.dates,
+        restated=[entry for entry in change.overflow if archived.get(entry[1], entry) != entry],
+        unarchived=sorted(archived.keys() - {entry[1] for entry in change.overflow}),
     )
     writer.store(transaction, [(blank._replace(id=edge_id), change)], now)
     gaps.store(transaction, {edge_id: loss.gap if loss and loss.gap.events else None})

@@ -11,7 +11,7 @@ from playgraph_dagster.graph.changes import Changed
 from playgraph_dagster.graph.client import Graph, Transaction
 from playgraph_dagster.ingestion.splitting import BATCH_SIZE
 from playgraph_dagster.play import pages
-from playgraph_dagster.play.events import Annotation
+from playgraph_dagster.play.annotation import Annotation
 from playgraph_dagster.play.pages import size_of
 from playgraph_dagster.play.writer import Pair, lock_pairs
 
@@ -92,8 +92,8 @@ def _orphans(graph: Graph, user_ids: Sequence[str]) -> set[Pair]:
 
 def _annotated(graph: Graph, user_ids: Sequence[str]) -> set[Pair]:
     rows, _ = graph.read_with(lambda tx: tx.value("play/annotations/read", user_ids=user_ids))
-    notes = (((row[2], row[1]), Annotation(*row[4:])) for row in rows)
-    return {pair for pair, note in notes if note.completed_ms or note.reversed_ms}
+    notes = (((row[2], row[1]), Annotation.of_row(row[4:])) for row in rows)
+    return {pair for pair, note in notes if note.completed_ms or note.takebacks}
 
 
 def _note_reset(

@@ -177,18 +177,6 @@ def test_a_known_copy_still_completes_the_game(graph):
     assert (edge["status"], edge["invalid_at"], edge["is_active"]) == ("completed", day(3), False)
 
 
-@pytest.mark.parametrize("id", ["t0", "t59"], ids=["archived", "in the arrays"])
-def test_a_copy_that_disagrees_is_counted_and_the_stored_one_stands(graph, id):
-    write(graph, *SIXTY_DAYS)
-
-    outcomes = write(graph, milestone(id, day(-5), 999, origin="late.csv:7"))
-
-    assert (outcomes.known, outcomes.conflicts) == (1, 1)
-    assert "late.csv:7" in outcomes.conflict_examples[0]
-    assert "999 points" in outcomes.conflict_examples[0]
-    assert_graph_is(graph, SIXTY_DAYS, NOW)
-
-
 def test_a_crash_between_the_phases_heals_on_redelivery(graph):
     writer.append(graph, SIXTY_DAYS, NOW)
     assert "_stale_since" in edge_of(graph)

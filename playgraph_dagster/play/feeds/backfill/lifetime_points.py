@@ -28,7 +28,7 @@ CHECK = Check(
     "lifetime_points_agree",
     "Each user's points in the graph equal the warehouse's lifetime total.",
     "Load the days that are missing. Expect differences where the stream is ahead of the "
-    "warehouse.",
+    "warehouse, and where a day reported `conflicts` over points.",
     warns_only=True,
     again=AGAIN,
 )

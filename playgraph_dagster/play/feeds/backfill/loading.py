@@ -94,7 +94,7 @@ class Backfill:
 
 
 def _rows(warehouse: Warehouse, table: EventTable, day: date) -> Iterator[Values]:
-    # A pair's rows share a transaction this way, and of two copies the earlier always stands.
+    # A pair's rows share a transaction this way.
     order = [table.columns["userId"], table.columns["appId"], table.at]
     for selection in warehouse.slices(table.name, table.at, Window.of_day(day)):
         yield from warehouse.rows(selection, table.columns, order)
