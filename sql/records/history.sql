@@ -18,8 +18,8 @@ SELECT row_number() OVER (ORDER BY user_id, game) - 1 AS pair,
        epoch_ms("first") AS first_ms,
        CASE WHEN epoch_ms(install_date) <= at_ms() THEN epoch_ms(install_date) END AS install_ms,
        CASE WHEN epoch_ms(completed_at) <= at_ms() THEN epoch_ms(completed_at) END AS completed_ms,
-       epoch_ms(expiry_at(make_timestamptz(at_ms() * 1000), offered_at, offered_until, expires_at)) AS expires_ms
-FROM edges JOIN played_games USING (app_id)
+       epoch_ms(expiry_at(make_timestamptz(at_ms * 1000), offered_at, offered_until, expires_at)) AS expires_ms
+FROM edges JOIN played_games USING (app_id), moment
 WHERE epoch_ms("first") <= at_ms();
 
 CREATE OR REPLACE VIEW dated_milestones AS

@@ -11,8 +11,8 @@ WITH reached AS (
 ), dated AS (
   SELECT user_id, app_id, "first",
          -- As expiry.sql has it. Notebooks run this file alone, also on snapshots without the lists.
-         if(offered_at[-1] > snapshot_at(),
-            list_max(list_where(offered_until, [given <= snapshot_at() FOR given IN offered_at])),
+         if(offered_at[-1] > "at",
+            list_max(list_where(offered_until, [given <= "at" FOR given IN offered_at])),
             expires_at) AS expires_at,
          if(install_date <= snapshot_at(), install_date, NULL) AS install_date,
          if(completed_at <= snapshot_at(), completed_at, NULL) AS completed_at
@@ -20,7 +20,7 @@ WITH reached AS (
     FROM edges
     UNION ALL BY NAME
     SELECT NULL::TIMESTAMPTZ[] AS offered_at, NULL::TIMESTAMPTZ[] AS offered_until WHERE false
-  )
+  ), snapshot
   WHERE "first" <= snapshot_at()
 )
 SELECT user_id, app_id, app_name,

@@ -20,7 +20,7 @@ def archive(graph):
     return {id: (at, points) for _, _, id, at, points in stored_graph(graph)["archive"]}
 
 
-@pytest.mark.parametrize("order", permutations(range(3)))
+@pytest.mark.parametrize("order", [*permutations(range(3))])
 def test_the_earliest_stands_and_at_one_time_the_one_with_fewer_points(graph, order):
     copies = [
         milestone("t", day(1), 70),

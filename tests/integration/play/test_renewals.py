@@ -25,8 +25,8 @@ def test_an_earlier_offer_is_written_although_it_changes_neither_date(graph):
     "damage",
     [
         "SET r.expires_at = datetime('2026-01-31T00:00:00Z'), r.invalid_at = r.expires_at",
-        "SET r._offered_at_ms = reverse(r._offered_at_ms), "
-        "r._offered_until_ms = reverse(r._offered_until_ms)",
+        "SET r._offered_at_ms = [i IN [1, 0] | r._offered_at_ms[i]], "
+        "r._offered_until_ms = [i IN [1, 0] | r._offered_until_ms[i]]",
     ],
 )
 def test_a_repair_derives_the_expiry_from_the_offers(graph, damage):
