@@ -10,7 +10,6 @@ from playgraph_dagster.graph import schema
 
 GAMES, RETAILERS, PRODUCTS, CATEGORIES = 400, 300, 20_000, 60
 PLAYS_PER_PLAYER, PRODUCTS_PER_SHOPPER = 5, 10
-PLANTED_GAME, PLANTED_PRODUCT, PLANTED_SHARE = 1, 200, 0.1
 
 _BATCH = 10_000
 
@@ -43,6 +42,7 @@ _PLAYS = """
       transaction_ids: [i IN kept | CASE i WHEN 0 THEN 'install' ELSE 't' + start + '-' + i END],
       times: n, total_points: n * (10 + start % 490), first: at[0], valid_at: at[0],
       install_date: at[0], expires_at: expiry, last: at[n], avg_interval_days: interval,
+      _offered_at_ms: [start], _offered_until_ms: [expiry.epochMillis],
       play_engagement: sign(n) / (1 + ($now.epochMillis - at[n].epochMillis) / 86400000.0
                                       / (interval + 1)),
       status: CASE WHEN is_active THEN 'active' ELSE 'expired' END, is_active: is_active,
@@ -77,11 +77,7 @@ def build(graph, edges, now):
     shoppers = draw.sample(users, edges // PRODUCTS_PER_SHOPPER)
     products = _uuids(draw, PRODUCTS)
     plays = _pairs(draw, players, GAMES, edges, skew=1.7)
-    fans = {user for user, game in plays if game == PLANTED_GAME}
-    planted = [
-        (u, PLANTED_PRODUCT) for u in shoppers if u in fans and draw.random() < PLANTED_SHARE
-    ]
-    bought = _pairs(draw, shoppers, PRODUCTS, edges, skew=0.9, given=planted)
+    bought = _pairs(draw, shoppers, PRODUCTS, edges, skew=0.9)
     visited = _pairs(draw, shoppers, RETAILERS, 3 * len(shoppers), skew=1.7)
 
     now_ms = to_ms(now)
@@ -115,11 +111,11 @@ def _uuids(draw, count):
     return [str(uuid.UUID(int=draw.getrandbits(128))) for _ in range(count)]
 
 
-def _pairs(draw, users, things, count, skew, given=()):
+def _pairs(draw, users, things, count, skew):
     """Zipf-distributed, and shuffled so that a user's edges lie apart on disk, as in life."""
     weights = list(accumulate(rank**-skew for rank in range(1, things + 1)))
     appetites = list(accumulate(draw.lognormvariate(0, 0.6) for _ in users))
-    pairs = dict.fromkeys(given)
+    pairs = {}
     while missing := count - len(pairs):
         who = draw.choices(users, cum_weights=appetites, k=missing)
         what = draw.choices(range(things), cum_weights=weights, k=missing)

@@ -6,14 +6,14 @@ import statistics
 import time
 from contextlib import contextmanager
 from dataclasses import fields
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
 
 from benchmarks import large_graph
 from playgraph_dagster.clock import utc_now
 from playgraph_dagster.graph.client import Graph
-from playgraph_dagster.graph.reading import ReadOptions
+from playgraph_dagster.graph.reading import LIMIT, ReadOptions
 from playgraph_dagster.insights import reads as insights
 from playgraph_dagster.insights.affinity import storing
 from playgraph_dagster.insights.rows import Affinity
@@ -25,6 +25,7 @@ from playgraph_dagster.settings import Neo4jSettings
 
 SETTINGS = {"neo4j_heap_mb": 2048, "neo4j_page_cache_mb": 3072}
 FINDINGS_PER_GAME = 250
+PAST_DAYS = 30
 # From the largest down, through the sizes at which the reads change route.
 RANKS = (0, 1, 2, 3, 4, 5, 6, 8, 12, 40)
 
@@ -33,17 +34,16 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--edges", type=int, default=1_000_000, help="Of each kind.")
     parser.add_argument("--users", type=int, default=500, help="Calls of each per-user read.")
-    parser.add_argument("--rounds", type=int, default=3, help="Tens of calls of each other read.")
+    parser.add_argument("--rounds", type=int, default=3, help="Rounds of calls of each other read.")
     parser.add_argument("--keep", type=Path, help="Build the graph in this folder, or reuse it.")
     arguments = parser.parse_args()
-    with built_graph(arguments.edges, arguments.keep) as (graph, now):
-        options = ReadOptions(now, timeout_seconds=600)
+    with built_graph(arguments.edges, arguments.keep) as (graph, built_at):
         print("| read | calls | p50 ms | p95 ms | slowest ms |\n|---|--:|--:|--:|--:|")
-        time_per_user_reads(graph, options, arguments.users)
-        time_affinity(graph, options, arguments.users)
-        time_other_reads(graph, options, arguments.rounds)
-        compare_with_exact(graph, options)
-        check_totals(graph, options, arguments.edges)
+        past = built_at - timedelta(days=PAST_DAYS)
+        time_per_user_reads(graph, past, arguments.users)
+        time_affinity(graph, arguments.users)
+        time_other_reads(graph, past, arguments.rounds)
+        check_totals(graph, arguments.edges)
 
 
 @contextmanager
@@ -67,7 +67,12 @@ def built_graph(edges, keep):
             server.stop()
 
 
-def time_per_user_reads(graph, options, count):
+def ask(read, graph, *question, at=None):
+    """The options are made for each call, since a minute later they would ask about the past."""
+    return read(graph, *question, ReadOptions(at or utc_now(), timeout_seconds=600))
+
+
+def time_per_user_reads(graph, past, count):
     """Random players, and one in ten from those who have an archive."""
 
     def some(query, wanted):
@@ -75,12 +80,18 @@ def time_per_user_reads(graph, options, count):
 
     users = some("MATCH (u:User) WHERE (u)-[:PLAYS]->() RETURN collect(u.user_id)", 2 * count)
     users[::10] = some("MATCH (a:ArchivedMilestone) RETURN collect(a.user_id)", len(users[::10]))
-    for read in (play.play_graph, play.active_games, play.as_of, insights.profile):
-        calls = [partial(read, graph, user, options) for user in users]
-        report(read, warm_up=calls[:count], timed=calls[count:])
+    for read, at in (
+        (play.play_graph, None),
+        (play.play_graph, past),
+        (play.active_games, None),
+        (play.as_of, past),
+        (insights.profile, None),
+    ):
+        calls = [partial(ask, read, graph, user, at=at) for user in users]
+        report(read, warm_up=calls[:count], timed=calls[count:], at=at)
 
 
-def time_affinity(graph, options, count):
+def time_affinity(graph, count):
     """The findings are made up, so that every game has far more than a read returns."""
     finding = dict.fromkeys((field.name for field in fields(Affinity)), 1) | {"kind": "product"}
     findings = [{**finding, "lift": 1000.0 - rank} for rank in range(FINDINGS_PER_GAME)]
@@ -89,67 +100,47 @@ def time_affinity(graph, options, count):
     for each in findings:
         del each["app_id"], each["games"]
     storing.store(
-        graph, options.now, ({"app_id": id, **counts, "findings": findings} for id in app_ids)
+        graph, utc_now(), ({"app_id": id, **counts, "findings": findings} for id in app_ids)
     )
     names = [f"Game {number % 200}" for number in range(count)]
-    calls = [partial(insights.affinity, graph, name, options) for name in names]
-    assert len(calls[0]().rows) == options.limit
+    calls = [partial(ask, insights.affinity, graph, name) for name in names]
+    assert len(calls[0]().rows) == LIMIT
     report(insights.affinity, warm_up=calls, timed=calls)
 
 
-def time_other_reads(graph, options, rounds):
+def time_other_reads(graph, past, rounds):
     names = [f"Game {rank}" for rank in RANKS]
     pairs = [(name, f"Store {rank}") for name in names for rank in (0, 1, 2, 3, 6, 40)]
-    for read, questions in (
-        (play.games, [(None,)] * 10 * rounds),
-        (play.top_players, [(name,) for name in names] * rounds),
-        (insights.overlap, pairs),
-        (insights.also_buy, [(name,) for name in names] * rounds),
-        (insights.high_engagement, [()] * 10 * rounds),
-        (insights.repurchase_candidates, [()] * 10 * rounds),
+    for read, questions, at in (
+        (play.games, [(None,)] * 10 * rounds, None),
+        (play.top_players, [(name,) for name in names] * rounds, None),
+        (play.top_players, [(name,) for name in names] * rounds, past),
+        (insights.overlap, pairs, None),
+        (insights.high_engagement, [()] * 3 * rounds, None),
+        (insights.repurchase_candidates, [()] * 3 * rounds, None),
     ):
-        calls = [partial(read, graph, *question, options) for question in questions]
-        report(read, warm_up=calls[:10], timed=calls)
+        calls = [partial(ask, read, graph, *question, at=at) for question in questions]
+        report(read, warm_up=calls[:10], timed=calls, at=at)
 
 
-def report(read, warm_up, timed):
+def report(read, warm_up, timed, at=None):
     for call in warm_up:
         call()
-    times = [1000 * timing(call)[0] for call in timed]
+    times = [1000 * seconds_of(call) for call in timed]
     cuts = statistics.quantiles(times, n=20, method="inclusive")
     name = read.__name__.replace("_", "-")
-    print(f"| `{name}` | {len(times)} | {cuts[9]:.1f} | {cuts[18]:.1f} | {max(times):.1f} |")
+    when = f", {PAST_DAYS} days ago" if at else ""
+    print(f"| `{name}`{when} | {len(times)} | {cuts[9]:.1f} | {cuts[18]:.1f} | {max(times):.1f} |")
 
 
-def timing(call):
+def seconds_of(call):
     started = time.perf_counter()
-    answer = call()
-    return time.perf_counter() - started, answer
+    call()
+    return time.perf_counter() - started
 
 
-def compare_with_exact(graph, options):
-    """What the samples cost in truth."""
-    for read in (insights.high_engagement, insights.repurchase_candidates):
-        seconds, exact = timing(partial(read, graph, options, exact=True))
-        found = {(row.user_id, row.product_id) for row in read(graph, options).rows}
-        hits = [(row.user_id, row.product_id) in found for row in exact.rows]
-        print(
-            f"{read.__name__}: exact in {seconds:.1f} s; "
-            f"the sample has {sum(hits)} of its {len(hits)} rows"
-        )
-    planted = f"Item {large_graph.PLANTED_PRODUCT}"
-    for exact in (False, True):
-        game = f"Game {large_graph.PLANTED_GAME}"
-        seconds, answer = timing(partial(insights.also_buy, graph, game, options, exact=exact))
-        rank, row = next((n, row) for n, row in enumerate(answer.rows, 1) if row.name == planted)
-        print(
-            f"also_buy, exact={exact}: {seconds:.1f} s; "
-            f"the planted product is row {rank}, lift {row.lift:.2f}"
-        )
-
-
-def check_totals(graph, options, edges):
-    games = play.games(graph, None, ReadOptions(options.now, limit=large_graph.GAMES)).rows
+def check_totals(graph, edges):
+    games = play.games(graph, None, ReadOptions(limit=large_graph.GAMES)).rows
     (purchased,) = graph.driver.execute_query("MATCH ()-[r:PURCHASED]->() RETURN count(r)").records[
         0
     ]

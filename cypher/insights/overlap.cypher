@@ -1,12 +1,18 @@
 // GetPlayAndPurchaseOverlap: the users who, within the lookback, played a game and visited a
 // retailer. One row each, in the order of their ids, so that the read can stop at the limit.
+// It fails if $now is not the present and one of them has played the game or visited the retailer since.
 // Parameters: $app_ids, from play/reads/find_games; $retailer_ids, from find_retailers;
 //   $after, '' or the last user_id of the previous page; $now; $lookback_days; $limit.
 // Result: user_id; app_id, app_name, play_engagement and last, of the platform played last;
 //   total_points and times, over all platforms; retailer_id, of the last visit; frequency;
 //   last_visit.
 CYPHER 5
-WITH $now - duration({days: $lookback_days}) AS since
+// What is dated `later` or after does not count. For the present it is null, and everything counts.
+// A nanosecond is added because one instant sorts later in a named zone than at an offset.
+WITH $now - duration({days: $lookback_days}) AS since,
+     CASE WHEN abs(timestamp() - $now.epochMillis) >= 60000
+       THEN $now + duration({nanoseconds: 1})
+     END AS later
 CALL () {
   MATCH (g:Game) WHERE g.app_id IN $app_ids
   RETURN collect(g) AS games, sum(COUNT { (g)<-[:PLAYS]-() }) AS players
@@ -18,7 +24,7 @@ CALL () {
 CALL () { MATCH (u:User) RETURN toFloat(count(u)) AS users }
 // Three routes give the same users in the same order. Where both sides are large, a walk along
 // the user index fills the limit sooner than either side can be listed.
-WITH since, games, retailers,
+WITH since, later, games, retailers,
      CASE
        WHEN 8.0 * $limit * users * users < toFloat(players) * shoppers
          * CASE WHEN players < shoppers THEN players ELSE shoppers END THEN 'index'
@@ -37,15 +43,18 @@ CALL (since, route, games, retailers) {
   MATCH (t)<-[:SHOPS_AT]-(u) WHERE u.user_id > $after
   RETURN u, u.user_id AS user_id ORDER BY user_id
 }
-WITH since, games, retailers, u, user_id
+WITH since, later, games, retailers, u, user_id
 WHERE EXISTS { (u)-[s:SHOPS_AT]->(t) WHERE t IN retailers AND s.last_visit >= since }
-  AND EXISTS { (u)-[r:PLAYS]->(g) WHERE g IN games AND r.timestamps[-1] >= since }
-WITH DISTINCT user_id, games, retailers
+  AND EXISTS {
+    (u)-[r:PLAYS]->(g)
+    WHERE g IN games AND r.timestamps[-1] >= since AND coalesce(r.first < later, true)
+  }
+WITH DISTINCT user_id, later, games, retailers
 LIMIT $limit
-CALL (user_id, games) {
+CALL (user_id, later, games) {
   MATCH (u:User {user_id: user_id})-[r:PLAYS]->(g)
   USING INDEX SEEK u:User(user_id)
-  WITH r, g, r.timestamps AS t WHERE g IN games
+  WITH r, g, r.timestamps AS t WHERE g IN games AND coalesce(r.first < later, true)
   WITH r, g, t ORDER BY t[-1] DESC, g.app_id
   WITH head(collect(g)) AS g, head(collect(t)) AS t, sum(r.total_points) AS total_points,
        sum(r.times) AS times
@@ -64,6 +73,11 @@ CALL (user_id, retailers) {
   ORDER BY latest DESC, id
   RETURN head(collect(id)) AS retailer_id, sum(visits) AS frequency, max(latest) AS last_visit
 }
+// Later events only add users, so a page on which nobody has any is the page of $now.
+// Cypher cannot raise an error, so the refusal is a text that fails to be read as a time.
+WITH * WHERE datetime(CASE WHEN last >= later OR last_visit >= later
+  THEN 'Later events bear on this answer. Use playgraph records build --at.'
+END) IS NULL
 RETURN user_id, g.app_id AS app_id, g.app_name AS app_name, play_engagement, last, total_points,
        times, retailer_id, frequency, last_visit
 ORDER BY user_id

@@ -32,7 +32,7 @@ func run(arguments []string) error {
 	flags := flag.NewFlagSet(arguments[0], flag.ExitOnError)
 	user := flags.String("user", "", "a user's id")
 	game := flags.String("game", "", "a game's id or name")
-	flags.TextVar(&options.Now, "at", options.Now, "take this RFC 3339 time as now")
+	flags.TextVar(&options.Now, "at", options.Now, "answer for this RFC 3339 time")
 	flags.IntVar(&options.LookbackDays, "lookback-days", 90, "how many days back to look")
 	flags.IntVar(&options.Limit, "limit", 100, "the most rows")
 	flags.Func("kind", "only product, category or retailer", func(kind string) error {

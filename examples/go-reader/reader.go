@@ -20,7 +20,7 @@ type Row = map[string]any
 
 // Options are what every read takes.
 type Options struct {
-	Now          time.Time // Statuses, scores and the lookback are computed for this moment.
+	Now          time.Time // The moment asked about. Events dated later do not count.
 	LookbackDays int
 	Limit        int
 }

@@ -17,17 +17,10 @@ Question = Callable[..., Answer[Any]]
 """Takes a `Graph`, the `ReadOptions`, and then the command's own options."""
 
 
-def question(
-    without: Collection[str] = (),
-    sample: str = "",
-    if_empty: str = "",
-    remark: str = "",
-    has_lists: bool = False,
-) -> Callable[[Question], None]:
+def question(without: Collection[str] = (), has_lists: bool = False) -> Callable[[Question], None]:
     """Make a command of a function, with the shared options apart from those in `without`.
 
-    `sample` says what the read takes of a large graph. With `has_lists`, the answer's one row has
-    a table for each of its lists.
+    With `has_lists`, the answer's one row has a table for each of its lists.
     """
 
     def register(ask: Question) -> None:
@@ -42,19 +35,15 @@ def question(
             as_csv: AsCsv = False,
             **arguments: Any,
         ) -> None:
-            options = ReadOptions(at or utc_now(), lookback_days, limit, timeout)
             with open_graph(timeout) as graph:
+                options = ReadOptions(at or utc_now(), lookback_days, limit, timeout)
                 answer = ask(graph, options, **arguments, **({"at": at} if "at" in own else {}))
             rows = [asdict(row) for row in answer.rows]
             if has_lists and rows and not (as_json or as_csv):
                 _print_with_lists(rows[0])
             else:
                 print_rows(rows, as_json=as_json, as_csv=as_csv)
-            if if_empty and not (rows or answer.unknown):
-                say(if_empty)
-            _say_what_is_missing(answer, "" if arguments.get("exact") else sample)
-            if remark:
-                say(remark)
+            _say_what_is_missing(answer)
 
         *shared, _ = signature(command).parameters.values()
         options = [*own.values(), *(p for p in shared if p.name not in {*without, *own})]
@@ -73,14 +62,10 @@ def _print_with_lists(row: Row) -> None:
         print_rows(items, title=name.capitalize())
 
 
-def _say_what_is_missing(answer: Answer[Any], sample: str) -> None:
+def _say_what_is_missing(answer: Answer[Any]) -> None:
     if answer.unknown:
         say(answer.unknown, "yellow")
     if answer.note:
         say(answer.note, "yellow")
     if answer.is_cut:
         say("The limit cut this result. Raise --limit for more.", "yellow")
-    if sample and answer.rows and answer.rows[0].is_sample:
-        say(f"This is from a sample: {sample}. --exact reads everything.", "yellow")
-    elif sample and not (answer.rows or answer.unknown):
-        say(f"In a large graph only {sample} are read. --exact reads everything.")

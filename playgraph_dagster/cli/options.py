@@ -46,7 +46,7 @@ OneGame = Annotated[str, name_option("--game", _GAME)]
 AnyGame = Annotated[str | None, name_option("--game", _GAME)]
 At = Annotated[
     datetime | None,
-    time_option("Take this as now, for statuses, scores and the lookback. No zone means UTC."),
+    time_option("Answer for this moment, without the events dated later. No zone means UTC."),
 ]
 LookbackDays = Annotated[
     int, typer.Option("--lookback-days", min=0, max=100_000, help="How many days back to look.")

@@ -1,7 +1,7 @@
 """`playgraph query`: the questions."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 
@@ -11,7 +11,6 @@ from playgraph_dagster.cli.options import (
     OneGame,
     Out,
     User,
-    flag,
     name_option,
     time_option,
 )
@@ -24,7 +23,6 @@ from playgraph_dagster.play import reads as play
 from playgraph_dagster.records import recommendations
 from playgraph_dagster.records.settings import RecordsSettings
 
-Exact = Annotated[bool, flag("--exact", "Never sample. On a large graph this takes seconds.")]
 _TIMELESS = ("at", "lookback_days")
 
 
@@ -107,57 +105,23 @@ def affinity(
     return insights.affinity(graph, game, options, kinds=kinds)
 
 
-@question(
-    remark="Many such lifts are chance. The query affinity lists only those that hold up.",
-    sample="the shoppers with the lowest ids",
-    if_empty="Lift needs other shoppers to compare with, and --min-support buyers among players.",
-)
-def also_buy(
-    graph: Graph,
-    options: ReadOptions,
-    game: OneGame,
-    kind: Annotated[
-        Literal["product", "category"] | None, typer.Option(help="Only this kind of row.")
-    ] = None,
-    min_support: Annotated[
-        int | None,
-        typer.Option(
-            min=1,
-            max=10**9,
-            help="The fewest players who bought it.",
-            show_default="1.5% of the players compared, and at least 5",
-        ),
-    ] = None,
-    exact: Exact = False,
-) -> Answer[Any]:
-    """The products and categories that a game's players buy more than other shoppers do.
-
-    These are plain lifts, and many are chance. To act on the answer, use affinity.
-    """
-    kinds = [kind] if kind else insights.KINDS
-    return insights.also_buy(
-        graph, game, options, kinds=kinds, min_support=min_support, exact=exact
-    )
-
-
-@question(sample="the users behind the latest repeat purchases")
+@question()
 def high_engagement(
     graph: Graph,
     options: ReadOptions,
     threshold: Annotated[
         float, typer.Option(min=0, max=1, help="What both scores must exceed.")
     ] = 0.5,
-    exact: Exact = False,
 ) -> Answer[Any]:
     """Users with an open offer who both play and repurchase keenly."""
-    return insights.high_engagement(graph, options, threshold=threshold, exact=exact)
+    return insights.high_engagement(graph, options, threshold=threshold)
 
 
-@question(sample="the latest repeat purchases")
-def repurchase_candidates(graph: Graph, options: ReadOptions, exact: Exact = False) -> Answer[Any]:
+@question()
+def repurchase_candidates(graph: Graph, options: ReadOptions) -> Answer[Any]:
     """Who is likely to buy what again, with their Play engagement."""
     excluded = ExclusionSettings.load().excluded_categories
-    return insights.repurchase_candidates(graph, options, exact=exact, excluded_categories=excluded)
+    return insights.repurchase_candidates(graph, options, excluded_categories=excluded)
 
 
 @question(has_lists=True)

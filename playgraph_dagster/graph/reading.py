@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Generic, TypeVar
 
 from neo4j.exceptions import Neo4jError
 
-from playgraph_dagster.clock import utc_now
+from playgraph_dagster.clock import iso, utc_now
 from playgraph_dagster.errors import OutageError, PlayGraphError
 from playgraph_dagster.graph.client import READ_TIMEOUT_SECONDS, Graph, Row
 from playgraph_dagster.watchdog import OverdueError
@@ -16,12 +16,17 @@ RowType = TypeVar("RowType")
 
 LIMIT = 100
 LOOKBACK_DAYS = 90
+PRESENT = timedelta(minutes=1)
+"""The statements take a moment this close to Neo4j's clock for the present, and never refuse it."""
+
+# What a statement's error says when it cannot answer for `$now`.
+_REFUSAL = "Later events bear on this answer."
 
 
 @dataclass(frozen=True)
 class ReadOptions:
     now: datetime = field(default_factory=utc_now)
-    """The moment that statuses, scores and the lookback are computed for."""
+    """The moment asked about. Events dated later do not count."""
     lookback_days: int = LOOKBACK_DAYS
     limit: int = LIMIT
     timeout_seconds: float = READ_TIMEOUT_SECONDS
@@ -88,5 +93,12 @@ def fetch(graph: Graph, name: str, options: ReadOptions, /, **parameters: object
             raise PlayGraphError(
                 f"The read took more than {options.timeout_seconds:g} s and was stopped. "
                 "Narrow it, or raise its timeout."
+            ) from error
+        if _REFUSAL in str(error.__cause__):
+            at = iso(options.now)
+            raise PlayGraphError(
+                f"The graph holds events later than {at} that bear on this answer, and this read "
+                f"cannot leave them out. Run `playgraph records build --at {at} --out DIR`, and "
+                "then `playgraph sql --out DIR` or `playgraph audience --out DIR`."
             ) from error
         raise

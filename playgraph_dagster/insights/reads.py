@@ -8,22 +8,14 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
+from playgraph_dagster.clock import utc_now
 from playgraph_dagster.graph.client import Graph, Row
-from playgraph_dagster.graph.reading import Answer, ReadOptions, ask, ask_about_user, fetch
+from playgraph_dagster.graph.reading import PRESENT, Answer, ReadOptions, ask, ask_about_user, fetch
 from playgraph_dagster.insights import exclusions, rows
 from playgraph_dagster.play.reads import find_games, unknown_game
 from playgraph_dagster.purchases.ids import category_id
 
-KINDS: Sequence[rows.Kind] = ("product", "category")
 AFFINITY_KINDS: Sequence[rows.AffinityKind] = ("product", "category", "retailer")
-
-# Three reads rank by something that no index holds. These bound their work unless `exact` is set.
-SHOPPERS_SAMPLED = 700
-ENGAGEMENT_PURCHASES_SAMPLED = 4_000
-REPEAT_PURCHASES_SAMPLED = 10_000
-_PURCHASES_SAMPLED_PER_ROW = 20
-# Otherwise a minimum support that the whole graph meets could be out of any sample's reach.
-_SHOPPERS_SAMPLED_PER_SUPPORT = 70
 
 _NOT_BUILT = (
     "Affinity has not been computed on this graph yet. Run `playgraph records build`, or launch "
@@ -95,52 +87,24 @@ def _why_none(game: Row, kinds: Sequence[str]) -> str:
     return f"Nothing stood out from chance{among}. {compared}"
 
 
-def also_buy(
-    graph: Graph,
-    game: str,
-    options: ReadOptions,
-    *,
-    kinds: Sequence[rows.Kind] = KINDS,
-    min_support: int | None = None,
-    exact: bool = False,
-) -> Answer[rows.Preference]:
-    """What the game's players buy more than other shoppers do, by lift."""
-    if not (app_ids := find_games(graph, game, options)):
-        return unknown_game(game)
-    sample = max(SHOPPERS_SAMPLED, _SHOPPERS_SAMPLED_PER_SUPPORT * (min_support or 0))
-    return ask(
-        graph,
-        "insights/also_buy",
-        rows.Preference,
-        options,
-        app_ids=app_ids,
-        kinds=list(kinds),
-        min_support=min_support,
-        sample=None if exact else sample,
-    )
-
-
 def high_engagement(
-    graph: Graph, options: ReadOptions, *, threshold: float = 0.5, exact: bool = False
+    graph: Graph, options: ReadOptions, *, threshold: float = 0.5
 ) -> Answer[rows.EngagedUser]:
     """Users with an open offer who score above the threshold in both domains."""
-    sample = None if exact else _purchases_to_sample(ENGAGEMENT_PURCHASES_SAMPLED, options)
-    statement = "insights/high_engagement"
-    return ask(graph, statement, rows.EngagedUser, options, threshold=threshold, sample=sample)
+    return ask(graph, "insights/high_engagement", rows.EngagedUser, options, threshold=threshold)
 
 
 def repurchase_candidates(
     graph: Graph,
     options: ReadOptions,
     *,
-    exact: bool = False,
     excluded_categories: Sequence[str] | None = None,
 ) -> Answer[rows.RepurchaseCandidate]:
     """Who is likely to buy what again, with their Play engagement.
 
     It leaves out alcohol, tobacco and `excluded_categories`, or nothing if that is empty.
     """
-    sample = None if exact else _purchases_to_sample(REPEAT_PURCHASES_SAMPLED, options)
+    is_present = abs(utc_now() - options.now) < PRESENT
     rule = exclusions.Exclusions(excluded_categories)
     categories = [row["name"] for row in fetch(graph, "insights/categories", options)]
     # Another service's products have only their category's name.
@@ -165,13 +129,13 @@ def repurchase_candidates(
             "insights/repurchase_candidates_except",
             rows.RepurchaseCandidate,
             wider,
-            sample=sample,
             excluded=excluded,
         )
         kept = [row for row in answer.rows if not rule.covers(row.category, row.name)]
         if len(kept) >= options.limit or not answer.is_cut:
             return Answer(kept[: options.limit], answer.is_cut or len(kept) > options.limit)
-        wider = replace(wider, limit=wider.limit * 4)
+        # Each round takes seconds on a large graph, and must not turn the present into the past.
+        wider = replace(wider, limit=wider.limit * 4, now=utc_now() if is_present else options.now)
 
 
 def profile(graph: Graph, user_id: str, options: ReadOptions) -> Answer[rows.Profile]:
@@ -186,7 +150,3 @@ def profile(graph: Graph, user_id: str, options: ReadOptions) -> Answer[rows.Pro
     }
     is_cut = any(len(row[name]) > options.limit for name in lists)
     return replace(answer, rows=[rows.Profile(**row | lists)], is_cut=is_cut)
-
-
-def _purchases_to_sample(least: int, options: ReadOptions) -> int:
-    return max(least, _PURCHASES_SAMPLED_PER_ROW * options.limit)

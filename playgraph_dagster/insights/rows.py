@@ -6,7 +6,6 @@ from typing import Literal
 
 from playgraph_dagster.play.reads import Status
 
-Kind = Literal["product", "category"]
 AffinityKind = Literal["product", "category", "retailer"]
 
 AFFINITY_DAYS = 90
@@ -51,22 +50,6 @@ class Affinity:
 
 
 @dataclass(frozen=True)
-class Preference:
-    kind: Kind
-    product_id: str | None
-    name: str | None
-    brand: str | None
-    category: str | None
-    lift: float
-    lift_at_least: float
-    support: int
-    players: int
-    other_support: int
-    other_shoppers: int
-    is_sample: bool
-
-
-@dataclass(frozen=True)
 class EngagedUser:
     user_id: str
     app_id: str
@@ -77,7 +60,6 @@ class EngagedUser:
     product_id: str
     name: str | None
     repurchase_likelihood: float
-    is_sample: bool
 
 
 @dataclass(frozen=True)
@@ -95,7 +77,6 @@ class RepurchaseCandidate:
     play_engagement: float | None
     app_id: str | None
     app_name: str | None
-    is_sample: bool
     timestamps: list[datetime]
 
 

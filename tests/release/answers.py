@@ -22,8 +22,6 @@ QUERIES = [
             "as-of --user u0",
             "top-players --game Chess",
             "overlap --game Chess --retailer Aldi",
-            "also-buy --game Chess --min-support 2",
-            "also-buy --game Chess --min-support 2 --kind category --exact",
             "high-engagement --threshold 0.1",
             "repurchase-candidates",
             "profile --user u0",
@@ -53,6 +51,15 @@ def answer(*arguments):
 
 def query_answers():
     return {query: answer("query", *query.split()) for query in QUERIES}
+
+
+def still_given(queries):
+    """The recorded answers without what CHANGELOG.md withdraws: `also-buy` and `is_sample`."""
+    return {
+        query: [{name: value for name, value in row.items() if name != "is_sample"} for row in rows]
+        for query, rows in queries.items()
+        if not query.startswith("also-buy")
+    }
 
 
 def load(name):

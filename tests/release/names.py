@@ -32,8 +32,8 @@ PYTHON_NAMES = {
     "graph.reading": "ReadOptions ReadOptions.__init__ Answer",
     "play.reads": "play_graph active_games as_of games top_players "
     "PlayedGame ActiveGame PastGame Game Player",
-    "insights.reads": "overlap also_buy high_engagement repurchase_candidates profile",
-    "insights.rows": "UserOverlap Preference EngagedUser RepurchaseCandidate Profile ProfileGame "
+    "insights.reads": "overlap high_engagement repurchase_candidates profile",
+    "insights.rows": "UserOverlap EngagedUser RepurchaseCandidate Profile ProfileGame "
     "ProfileProduct ProfileRetailer ProfileCategory ProfileCommunity",
     "local.dagster_processes": "running_daemon",
     "local.stack": "throwaway_stack",
@@ -193,10 +193,15 @@ def promised(kind, recorded):
         "dagster": "resources",
         "programs": "python -m",
     }
+    withdrawn = r"also.buy|:Preference$"
+    withdrawn_parts = r"op |(--)?exact$|\$sample$|is_sample$"
     return {
-        name: {part: detail for part, detail in parts.items() if not part.startswith("op ")}
+        name: {
+            part: detail for part, detail in parts.items() if not re.match(withdrawn_parts, part)
+        }
         for name, parts in recorded.items()
         if not (kind in unshown and re.match(unshown[kind], name))
+        and not re.search(withdrawn, name)
     }
 
 

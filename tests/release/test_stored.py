@@ -23,6 +23,7 @@ from tests.release.answers import (
     documented,
     load,
     query_answers,
+    still_given,
 )
 from tests.release.graph_dump import dump, restore
 from tests.support import streaming
@@ -80,7 +81,7 @@ def published(output):
 
 
 def test_the_graph_gives_the_same_answers_and_passes_its_checks(old_graph):
-    assert differences(recorded("answers")["queries"], query_answers()) == []
+    assert differences(still_given(recorded("answers")["queries"]), query_answers()) == []
     assert_checks_are_as_released()
     assert_bookkeeping_is_kept(old_graph)
 
@@ -101,8 +102,9 @@ def test_the_graph_knows_its_events_and_takes_a_staged_batch_and_new_files(
     assert differences(batch["graph"], documented(dump(old_graph))) == []
 
     load("later")
-    today = {"queries": query_answers(), "graph": documented(dump(old_graph))}
-    assert differences(recorded("after-later"), today) == []
+    later = recorded("after-later")
+    assert differences(still_given(later["queries"]), query_answers()) == []
+    assert differences(later["graph"], documented(dump(old_graph))) == []
     assert_checks_are_as_released()
     assert_bookkeeping_is_kept(old_graph)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from playgraph_dagster.play import writer
-from tests.release.answers import answer, differences, documented, query_answers
+from tests.release.answers import answer, differences, documented, query_answers, still_given
 from tests.release.graph_dump import dump, restore
 from tests.support.corrected import journal
 from tests.support.play_histories import milestones
@@ -38,7 +38,8 @@ def assert_is_restored_whole(database, graph):
 def test_they_give_the_same_answers_are_built_on_and_still_restore(database, graph):
     restore(database, graph, GRAPH)
 
-    assert differences(json.loads((RECORDED / "answers.json").read_text()), query_answers()) == []
+    released = still_given(json.loads((RECORDED / "answers.json").read_text()))
+    assert differences(released, query_answers()) == []
     answer("check")
     assert {row["applied"] for row in answer("corrections", "list")} == {True}
     answer("records", "build")

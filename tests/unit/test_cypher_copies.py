@@ -1,4 +1,4 @@
-"""Each Cypher file is complete by itself, so some repeat the decoder of base64 product ids."""
+"""Each Cypher file is complete by itself, so some repeat a part of another."""
 
 import re
 from pathlib import Path
@@ -22,8 +22,19 @@ def test_every_copy_of_the_base64_decoder_is_the_same():
         for number, copy in enumerate(copies, 1):
             decoders[f"{path.relative_to(FOLDER)} #{number}"] = CARRIED.sub("WITH ", copy)
 
-    assert len(decoders) >= 4
-    assert decoders == dict.fromkeys(decoders, decoders["insights/also_buy.cypher #1"])
+    assert len(decoders) >= 3
+    assert decoders == dict.fromkeys(decoders, decoders["insights/profile.cypher #1"])
+
+
+def test_every_read_rewinds_an_edge_in_the_same_way():
+    copies = [
+        # Only top_players has more than one user to carry along.
+        re.sub(r"\bu, ", "", " ".join(copy.replace("u.user_id", "$user_id").split()))
+        for path in FOLDER.rglob("*.cypher")
+        for copy in re.findall(r"(?s)// `r` becomes the edge .*?\} AS r\n", path.read_text("utf-8"))
+    ]
+
+    assert copies == copies[:1] * 5
 
 
 def test_the_statement_for_repurchase_candidates_has_every_word_that_python_has():

@@ -145,7 +145,7 @@ def work_in_a_second_terminal(stack, cli):
     unset = [service for service, state in states.items() if state == "not set"]
     assert unset == ["subscription", "alert topic", "dagster.yaml", "Celery's Redis"]
     assert "failed" not in states.values()
-    bought = cli("query", "also-buy", "--game", shopping.FANS_APP_NAME, "--json")
+    bought = cli("query", "affinity", "--game", shopping.FANS_APP_NAME, "--json")
     assert shopping.FAVOURITE[0] in bought.stdout
     adopted = cli("purchases", "adopt")  # It asks for the hand-over.
     assert adopted.exit_code == 0, adopted.stderr

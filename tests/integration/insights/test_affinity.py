@@ -46,7 +46,6 @@ def test_the_read_has_each_kind_of_finding_or_says_why_there_is_none(graph, cli)
         result = cli("query", "affinity", "--game", game, "--json")
         assert (result.exit_code, result.json, note in result.stderr) == (0, [], True)
     assert "as a product" in cli("query", "affinity", "--game", "go", "--kind", "product").stderr
-    assert "affinity" in cli("query", "also-buy", "--game", "chess").stderr
 
 
 def test_another_services_twins_are_one_product(graph):

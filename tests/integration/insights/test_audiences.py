@@ -128,7 +128,6 @@ def test_the_read_and_the_audience_leave_out_the_same_products(world, cli):
     in_cypher = world.read(
         "insights/repurchase_candidates_except",
         excluded=None,
-        sample=None,
         now=NOW,
         lookback_days=90,
         limit=99,

@@ -106,26 +106,6 @@ def test_overlap_gives_each_recent_player_and_visitor_once(world):
     assert first.play_engagement == pytest.approx(1 / (1 + 1 / 3))
 
 
-def test_also_buy_ranks_by_lift_above_a_minimum_support(world):
-    def ranking(**options):
-        rows = reads.also_buy(world, "Solitaire", AT_NOW, **options).rows
-        assert {(row.players, row.other_shoppers, row.is_sample) for row in rows} == {
-            (10, 20, False)
-        }
-        return [
-            (r.product_id or r.name.lower()[:4], r.support, r.other_support, r.lift) for r in rows
-        ]
-
-    assert ranking() == [
-        (product_id("Tonic"), 5, 0, 20.0),
-        ("soft", 10, 4, 5.0),
-        (product_id("Cola"), 8, 4, 4.0),
-    ]
-    cola = reads.also_buy(world, "Solitaire", AT_NOW).rows[-1]
-    assert cola.lift_at_least == pytest.approx(1.58, abs=0.005)
-    assert ranking(min_support=4, kinds=["product"])[1] == (product_id("Caviar"), 4, 0, 16.0)
-
-
 def test_high_engagement_gives_one_row_per_user_with_an_open_offer(world):
     def engaged(threshold):
         rows = reads.high_engagement(world, AT_NOW, threshold=threshold).rows
@@ -160,42 +140,7 @@ def test_the_lookback_narrows_every_read(world):
     ]
     assert len(reads.repurchase_candidates(world, two_days).rows) == 4
     assert reads.high_engagement(world, hour).rows == []
-    assert reads.also_buy(world, "Solitaire", two_days).rows == []
     assert [p.name for p in reads.profile(world, "fan0", two_days).rows[0].products] == ["Tea"]
-
-
-@pytest.mark.parametrize(
-    "question",
-    [
-        ("also-buy", "--game", "Solitaire", "--min-support", 1),
-        ("high-engagement",),
-        ("repurchase-candidates",),
-    ],
-)
-def test_a_sample_is_reported_and_exact_lifts_it(world, cli, monkeypatch, question):
-    def run(*options):
-        return cli("query", *question, "--at", NOW.isoformat(), "--json", *options)
-
-    whole = run()
-    for bound in ("SHOPPERS", "ENGAGEMENT_PURCHASES", "REPEAT_PURCHASES"):
-        monkeypatch.setattr(reads, f"{bound}_SAMPLED", 2)
-    monkeypatch.setattr(reads, "_PURCHASES_SAMPLED_PER_ROW", 0)
-    monkeypatch.setattr(reads, "_SHOPPERS_SAMPLED_PER_SUPPORT", 0)
-    sampled, exact = run(), run("--exact")
-
-    assert {row["is_sample"] for row in sampled.json} == {True}
-    assert len(sampled.json) != len(whole.json)
-    assert "--exact" in sampled.stderr
-    assert (exact.json, exact.stderr) == (whole.json, whole.stderr)
-    assert "--exact" not in exact.stderr
-
-
-def test_a_minimum_support_above_the_sample_still_finds_its_rows(world, monkeypatch):
-    monkeypatch.setattr(reads, "SHOPPERS_SAMPLED", 2)
-
-    rows = reads.also_buy(world, "Solitaire", AT_NOW, min_support=8).rows
-
-    assert [(row.support, row.is_sample) for row in rows] == [(10, False), (8, False)]
 
 
 @pytest.mark.parametrize(
@@ -203,7 +148,6 @@ def test_a_minimum_support_above_the_sample_still_finds_its_rows(world, monkeypa
     [
         (("overlap", "--game", "Go", "--retailer", "Aldi"), "No game has the id or name 'Go'"),
         (("overlap", "--game", "ios", "--retailer", "Lidl"), "No retailer has the id or name"),
-        (("also-buy", "--game", "Go"), "No game has the id or name 'Go'"),
         (("profile", "--user", "nobody"), "No user has the id 'nobody'"),
     ],
 )

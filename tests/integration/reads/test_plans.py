@@ -9,7 +9,7 @@ from playgraph_dagster.graph.statements import statement
 from playgraph_dagster.insights import reads
 from playgraph_dagster.play import writer
 from tests.support.bought import purchases, write_as_another_service
-from tests.support.played import NOW, milestone, milestones
+from tests.support.played import NOW, day, milestone, milestones
 
 USERS = [f"u{n:03}" for n in range(300)]
 PLAYERS = {"hit": USERS[20:], "niche": USERS[25::7]}
@@ -23,7 +23,6 @@ USER_READS = [
     "insights/profile",
 ]
 OVERLAP = {"app_ids": ["hit"], "retailer_ids": ["RET_Mall"]}
-ALSO_BUY = {"app_ids": ["hit"], "kinds": ["product"], "min_support": 1, "sample": 3}
 
 
 @pytest.fixture(scope="module", params=["planned while empty", "planned when full"])
@@ -54,7 +53,7 @@ def crowd(request, database, neo4j_settings):
 def plan_afresh(graph):
     """Replace the plans and index statistics that earlier tests left."""
     graph.driver.execute_query("CALL db.prepareForReplanning()")
-    questions = {"insights/overlap": OVERLAP, "insights/also_buy": ALSO_BUY}
+    questions = {"insights/overlap": OVERLAP}
     for name in [*USER_READS, *questions]:
         list(operators(graph, name, **questions.get(name, {})))
 
@@ -99,14 +98,15 @@ def test_overlap_pages_through_everyone_without_listing_a_large_side(crowd, game
     assert max(rows for *_, rows in steps) < 100
 
 
-@pytest.mark.parametrize("game", PLAYERS)
-def test_also_buy_samples_the_players_with_the_lowest_ids_and_stops(crowd, game):
-    question = ALSO_BUY | {"app_ids": [game]}
+@pytest.mark.parametrize("name", USER_READS[:3])
+def test_a_users_read_leaves_the_archive_alone_unless_something_is_later(crowd, name):
+    def archived(now):
+        steps = operators(crowd, name, now=now)
+        return sum(
+            rows for kind, details, rows in steps if "Seek" in kind and "Archived" in details
+        )
 
-    rows = crowd.read("insights/also_buy", **PARAMETERS | question)
-
-    assert sorted(row["name"] for row in rows) == PLAYERS[game][:3]
-    assert max(rows for *_, rows in operators(crowd, "insights/also_buy", **question)) < 100
+    assert (archived(NOW), archived(day(-5))) == (0, 20)
 
 
 def test_a_read_that_runs_too_long_is_stopped_and_says_so(crowd, monkeypatch):

@@ -40,7 +40,6 @@ def test_play_graph_agrees_with_what_the_writer_stores_at_that_moment(graph):
         install("u", "completed in time", -30, expires=-1),
         milestone("u", "completed in time", -6, completed=True),
         *milestones("u", "long", *range(-70, -7)),
-        *milestones("u", "stamped ahead", 0.25, 0.5),
     ]
     writer.write(graph, events, NOW)
     stored = dict(

@@ -36,15 +36,11 @@ def test_every_read_turns_every_form_of_an_id_into_the_uuid_that_python_does(gra
     for user, form in zip(expected, forms, strict=True):
         writer.write(graph, milestones(user, "g", -2, -1), NOW)
         write_as_another_service(graph, purchases(user, "Tea", -9, -1), lambda _, form=form: form)
-    write_as_another_service(graph, [i for n in range(9) for i in purchases(f"o{n}", "Milk", -1)])
 
     for read in (reads.high_engagement, reads.repurchase_candidates):
         assert {row.user_id: row.product_id for row in read(graph, AT_NOW).rows} == expected
     for user, uuid in expected.items():
         assert reads.profile(graph, user, AT_NOW).rows[0].products[0].product_id == uuid
-    preferences = reads.also_buy(graph, "g", AT_NOW, kinds=["product"], min_support=1).rows
-    assert {row.product_id for row in preferences} == set(expected.values())
-    assert preferences[0].support == len(forms) - 3
 
 
 def test_twins_and_duplicates_multiply_neither_rows_nor_counts(graph):
@@ -63,11 +59,25 @@ def test_twins_and_duplicates_multiply_neither_rows_nor_counts(graph):
     (candidate,) = reads.repurchase_candidates(graph, AT_NOW).rows
     (engaged,) = reads.high_engagement(graph, AT_NOW).rows
     (visitor,) = reads.overlap(graph, "g", "Target", AT_NOW).rows
-    (liked,) = reads.also_buy(graph, "g", AT_NOW, kinds=["product"], min_support=1).rows
 
-    assert {row.product_id for row in (product, candidate, engaged, liked)} == {product_id("Tea")}
+    assert {row.product_id for row in (product, candidate, engaged)} == {product_id("Tea")}
     assert (product.times, product.repurchase_likelihood) == (3, pytest.approx(5 / 6))
-    assert (visitor.frequency, liked.support) == (2, 1)
+    assert visitor.frequency == 2
+
+
+def test_many_copies_of_the_likeliest_purchase_crowd_out_no_other_candidate(graph):
+    graph.driver.execute_query("DROP CONSTRAINT playgraph_user_id")
+    for user, last in [("a", -1), ("b", -2), ("c", -3)]:
+        write_as_another_service(graph, purchases(user, "Tea", -9, last))
+    graph.driver.execute_query("""
+        MATCH (u {user_id: 'a'})-[r:PURCHASED]->(p) UNWIND range(1, 20) AS n
+        CREATE (:User {user_id: 'a'})-[copy:PURCHASED]->(m:Product)
+        SET copy = properties(r), m = properties(p)
+    """)
+
+    answer = reads.repurchase_candidates(graph, ReadOptions(NOW, limit=2))
+
+    assert ([row.user_id for row in answer.rows], answer.is_cut) == (["a", "b"], True)
 
 
 def test_a_duplicated_users_profile_draws_on_every_copy(graph):

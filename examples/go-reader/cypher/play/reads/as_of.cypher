@@ -1,33 +1,56 @@
-// The games that a user had active at $now, with the counters of that moment, archive included.
+// The games that a user had active at $now, with the counters and expiry of that moment.
 // Parameters: $user_id; $now, the moment asked about; $limit.
 // Result: user_id, app_id, app_name, platform, status, times, total_points, valid_at, expires_at.
 CYPHER 5
-// A nanosecond is added because one instant sorts later in a named zone than at an offset.
-MATCH (u:User {user_id: $user_id})-[r:PLAYS]->(g:Game)
+MATCH (u:User {user_id: $user_id})-[edge:PLAYS]->(g:Game)
 USING INDEX SEEK u:User(user_id)
-// An append can move an entry to the archive meanwhile, so the edge is read first, and once.
-WITH g, g.app_id AS app_id, properties(r) AS r
-WHERE r.valid_at < $now + duration({nanoseconds: 1})
-  AND (r.completed_at IS NULL OR r.completed_at >= $now + duration({nanoseconds: 1}))
-  AND (r.expires_at IS NULL OR r.expires_at >= $now + duration({nanoseconds: 1}))
-CALL (r) {
-  UNWIND range(0, size(r.timestamps) - 1) AS i
-  WITH r, i WHERE r.timestamps[i] < $now + duration({nanoseconds: 1})
-    AND r.transaction_ids[i] <> 'install'
-  RETURN count(*) AS recent_times, sum(r.points_earned[i]) AS recent_points
+WITH g, edge, properties(edge) AS r, $now.epochMillis AS until_ms
+// `r` becomes the edge as it was at until_ms. Only an edge with later entries is recounted.
+WITH g, edge, r, until_ms, r.timestamps[-1].epochMillis > until_ms AS has_later,
+     CASE WHEN r.install_date.epochMillis <= until_ms THEN r.install_date END AS installed
+WHERE r.first.epochMillis <= until_ms
+CALL (g, edge, r, until_ms, has_later) {
+  UNWIND CASE WHEN has_later THEN [g.app_id] ELSE [] END AS app_id
+  // A write can move an entry either way meanwhile, so the arrays are read before and after the archive.
+  CALL (edge, r, app_id) {
+    UNWIND range(0, size(r.timestamps) - 1) AS i
+    RETURN r.transaction_ids[i] AS id, r.timestamps[i] AS at, r.points_earned[i] AS points
+    UNION ALL
+    MATCH (a:ArchivedMilestone {user_id: $user_id, app_id: app_id})
+    USING INDEX SEEK a:ArchivedMilestone(user_id, app_id, transaction_id)
+    WHERE a.transaction_id IS NOT NULL
+    RETURN a.transaction_id AS id, a.timestamp AS at, a.points AS points
+    UNION ALL
+    WITH properties(edge) AS again
+    UNWIND range(0, size(again.timestamps) - 1) AS i
+    RETURN again.transaction_ids[i] AS id, again.timestamps[i] AS at, again.points_earned[i] AS points
+  }
+  WITH id, head(collect(at)) AS at, head(collect(points)) AS points
+  WITH id, at, points ORDER BY at
+  WHERE id <> 'install' AND at.epochMillis <= until_ms
+  RETURN collect(at) AS earned_at, sum(points) AS earned
 }
-CALL (r, app_id) {
-  WITH r, app_id WHERE size(r.timestamps) >= 50
-  MATCH (a:ArchivedMilestone {user_id: $user_id, app_id: app_id})
-  USING INDEX SEEK a:ArchivedMilestone(user_id, app_id, transaction_id)
-  WHERE a.transaction_id IS NOT NULL
-    AND a.timestamp < $now + duration({nanoseconds: 1})
-    AND NOT a.transaction_id IN r.transaction_ids
-  RETURN count(*) AS archived_times, sum(a.points) AS archived_points
-}
-RETURN $user_id AS user_id, app_id, g.app_name AS app_name, g.platform AS platform,
-       'active' AS status, recent_times + archived_times AS times,
-       recent_points + archived_points AS total_points,
+WITH g, r {
+  .first, .valid_at, .completed_at, install_date: installed,
+  times: CASE WHEN has_later THEN size(earned_at) ELSE r.times END,
+  total_points: CASE WHEN has_later THEN earned ELSE r.total_points END,
+  timestamps: CASE
+    WHEN NOT has_later THEN r.timestamps
+    WHEN installed IS NULL OR size(earned_at) >= 50 THEN earned_at[-50..]
+    ELSE [t IN earned_at WHERE t < installed] + [installed] + [t IN earned_at WHERE t >= installed]
+  END,
+  expires_at: CASE WHEN r._offered_at_ms[-1] > until_ms
+    THEN reduce(latest = null, i IN range(0, size(r._offered_at_ms) - 1) | CASE
+      WHEN r._offered_at_ms[i] > until_ms OR latest.epochMillis > r._offered_until_ms[i] THEN latest
+      ELSE datetime({epochMillis: r._offered_until_ms[i], timezone: 'Z'})
+    END)
+    ELSE r.expires_at
+  END
+} AS r
+WHERE coalesce(r.completed_at.epochMillis > $now.epochMillis, true)
+  AND coalesce(r.expires_at.epochMillis > $now.epochMillis, true)
+RETURN $user_id AS user_id, g.app_id AS app_id, g.app_name AS app_name, g.platform AS platform,
+       'active' AS status, r.times AS times, r.total_points AS total_points,
        r.valid_at AS valid_at, r.expires_at AS expires_at
 ORDER BY valid_at, app_id
 LIMIT $limit
