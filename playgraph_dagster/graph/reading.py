@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from shlex import quote
 from typing import Generic, TypeVar
 
 from neo4j.exceptions import Neo4jError
@@ -98,7 +99,7 @@ def fetch(graph: Graph, name: str, options: ReadOptions, /, **parameters: object
             at = iso(options.now)
             raise PlayGraphError(
                 f"The graph holds events later than {at} that bear on this answer, and this read "
-                f"cannot leave them out. Run `playgraph records build --at {at} --out DIR`, and "
-                "then `playgraph sql --out DIR` or `playgraph audience --out DIR`."
+                f"cannot leave them out. Run `playgraph records build --at {quote(at)} --out DIR`, "
+                "and then `playgraph sql --out DIR QUERY` or `playgraph audience --out DIR`."
             ) from error
         raise

@@ -1,4 +1,4 @@
-// Serves the search for repurchase candidates, under the name that other services know it by.
+// Serves other services' search for repurchase candidates, under the name that they know it by.
 // Parameters: none.
 // Result: none.
 CYPHER 5
