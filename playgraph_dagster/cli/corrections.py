@@ -19,10 +19,12 @@ from playgraph_dagster.cli.output import (
     print_rows,
     say,
 )
+from playgraph_dagster.cli.reading import reads_files, remark
 from playgraph_dagster.clock import utc_now
 from playgraph_dagster.corrections import applying, completion, erasure, milestone_list, reversal
 from playgraph_dagster.corrections.journal import FOLDER, Approve
 from playgraph_dagster.errors import PlayGraphError
+from playgraph_dagster.ingestion.reading_options import ReadingOptions
 from playgraph_dagster.operations.connections import Connections
 from playgraph_dagster.purchases.settings import PurchaseSettings
 
@@ -44,7 +46,9 @@ def approval(connections: Connections, yes: bool, dry_run: bool) -> Approve:
 
 
 @app.command()
+@reads_files
 def reverse(
+    reading: ReadingOptions,
     user: Annotated[str | None, name_option("--user", "The user's id.")] = None,
     game: Annotated[str | None, name_option("--game", "The game's id, or its name.")] = None,
     transaction: Annotated[str | None, name_option("--transaction", "The milestone's id.")] = None,
@@ -59,7 +63,7 @@ def reverse(
     as_json: AsJson = False,
 ) -> None:
     """Take back a milestone's points, and its completion of the game. No replay undoes it."""
-    wanted = milestone_list.named(user, game, transaction, reason, file)
+    wanted = milestone_list.named(user, game, transaction, reason, file, reading, remark)
     with LocalUnlessSet() as connections:
         approve = approval(connections, yes, dry_run)
         result = reversal.reverse(
@@ -92,12 +96,14 @@ def complete(
         at = None if undo else at or now
         result = completion.complete(connections.graph, connections.journal, user, game, at, now)
     print_counts(asdict(result), as_json)
-    if remark := result.remark(at):
-        say(remark)
+    if note := result.remark(at):
+        say(note)
 
 
 @app.command()
+@reads_files
 def erase(
+    reading: ReadingOptions,
     users: Annotated[list[str] | None, name_option("--user", "A user's id. Repeatable.")] = None,
     file: Annotated[str | None, flag("--file", "An id on each line, or a user_id column.")] = None,
     allow_unknown: Annotated[
@@ -111,7 +117,7 @@ def erase(
 
     It cannot be undone. The next records build takes them out of the records and snapshots.
     """
-    user_ids, settings = erasure.named(users or (), file), PurchaseSettings.load()
+    user_ids, settings = erasure.named(users or (), file, reading, remark), PurchaseSettings.load()
     with LocalUnlessSet() as connections:
         graph, journal = connections.graph, connections.journal
         approve = approval(connections, yes, dry_run)

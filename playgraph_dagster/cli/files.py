@@ -18,6 +18,8 @@ from playgraph_dagster.cli.loading import (
     watching,
 )
 from playgraph_dagster.cli.output import AsJson, fail_if, print_counts
+from playgraph_dagster.cli.reading import reads_files
+from playgraph_dagster.ingestion.reading_options import ReadingOptions
 from playgraph_dagster.play import files as play_files
 from playgraph_dagster.play.parsing import INSTALLS_WITHOUT_EXPIRY
 from playgraph_dagster.play.settings import ParsingSettings
@@ -41,8 +43,10 @@ Catalogue = Annotated[
 
 
 @app.command()
+@reads_files
 def ingest(
     paths: Files,
+    reading: ReadingOptions,
     maps: Maps = None,
     sets: Sets = None,
     zone: Zone = None,
@@ -54,7 +58,7 @@ def ingest(
 
     A bad record is reported with its file, line and cause, and the rest are written.
     """
-    options = file_options(maps, sets, zone, rejects)
+    options = file_options(maps, sets, zone, rejects, reading)
     with LocalUnlessSet() as connections, watching() as watcher:
         connect = None if dry_run else lambda: connections.graph
         report = play_files.ingest(paths, options, ParsingSettings.load(), connect, watcher)
@@ -63,8 +67,10 @@ def ingest(
 
 
 @app.command()
+@reads_files
 def publish(
     paths: Files,
+    reading: ReadingOptions,
     maps: Maps = None,
     sets: Sets = None,
     zone: Zone = None,
@@ -75,19 +81,22 @@ def publish(
 
     The stream judges them, and a bad one becomes a dead letter.
     """
-    options = file_options(maps, sets, zone, rejects)
+    options = file_options(maps, sets, zone, rejects, reading)
     with watching() as watcher:
         settings = ParsingSettings.load()
         counts = play_files.publish(
             paths, options, settings, lambda: open_queues().main, watcher
         ).outcomes
-    print_counts({"sent": counts.written, "rejected": counts.rejected}, as_json)
+    ignored = {"ignored": counts.ignored} if reading.only else {}
+    print_counts({"sent": counts.written, **ignored, "rejected": counts.rejected}, as_json)
     fail_if(counts.rejected)
 
 
 @purchases.command("ingest")
+@reads_files
 def ingest_purchases(
     paths: Files,
+    reading: ReadingOptions,
     maps: Maps = None,
     sets: Sets = None,
     zone: Zone = None,
@@ -100,9 +109,10 @@ def ingest_purchases(
     """Write line items from files to the graph.
 
     Columns: user_id, receipt_id, product_id, timestamp, and optionally store_name, zip, name,
-    brand, category. A bad line is reported with its place and cause, and the rest are written.
+    brand, category, quantity. A line with a quantity of 0 or less is ignored. A bad line is
+    reported with its place and cause, and the rest are written.
     """
-    options = file_options(maps, sets, zone, rejects)
+    options = file_options(maps, sets, zone, rejects, reading)
     if namespace is not None and not namespace.strip():
         raise typer.BadParameter("It is blank.", param_hint="--product-namespace")
     products = purchase_files.ProductOptions(namespace and namespace.strip(), catalogue)

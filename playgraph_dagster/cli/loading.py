@@ -15,6 +15,7 @@ from rich.progress import Progress
 from playgraph_dagster.cli.output import fail_if, messages, print_json, print_rows, printable, say
 from playgraph_dagster.ingestion.fields import FieldError
 from playgraph_dagster.ingestion.file_options import FileOptions
+from playgraph_dagster.ingestion.reading_options import ReadingOptions
 from playgraph_dagster.ingestion.report import Report
 from playgraph_dagster.ingestion.times import parse_zone
 from playgraph_dagster.settings import is_path
@@ -83,7 +84,11 @@ _SAMPLES_SHOWN = 10
 
 
 def file_options(
-    maps: list[str] | None, sets: list[str] | None, zone: str | None, rejects: Path | None
+    maps: list[str] | None,
+    sets: list[str] | None,
+    zone: str | None,
+    rejects: Path | None,
+    reading: ReadingOptions,
 ) -> FileOptions:
     field_map: dict[str, list[str]] = {}
     for pair in maps or ():
@@ -99,7 +104,9 @@ def file_options(
         if defaults.setdefault(field, value) != value:
             raise typer.BadParameter(f"{field!r} has two values.", param_hint="--set")
     try:
-        return FileOptions(field_map, defaults, UTC if zone is None else parse_zone(zone), rejects)
+        return FileOptions(
+            field_map, defaults, UTC if zone is None else parse_zone(zone), rejects, reading
+        )
     except FieldError as error:
         raise typer.BadParameter(f"It {error}.", param_hint="--timezone") from None
 

@@ -18,8 +18,10 @@ from playgraph_dagster.cli.output import (
     printable,
     say,
 )
+from playgraph_dagster.cli.reading import reads_files, remark
 from playgraph_dagster.clock import utc_now
 from playgraph_dagster.ingestion.listed import read_user_ids_at
+from playgraph_dagster.ingestion.reading_options import ReadingOptions
 from playgraph_dagster.ingestion.splitting import Culprit
 from playgraph_dagster.purchases import ownership
 from playgraph_dagster.purchases.adoption import duplicates, migration, takeover
@@ -29,7 +31,9 @@ OnlyCount = Annotated[bool, flag("--dry-run", "Count what there is to do, and wr
 
 
 @purchases.command()
+@reads_files
 def enqueue(
+    reading: ReadingOptions,
     file: Annotated[str, typer.Argument(help="A user id on each line, or a user_id column.")],
     rate: Annotated[float, typer.Option(min=0.01, max=1000, help="Requests a second.")] = 10,
     lookback_days: Annotated[
@@ -41,7 +45,7 @@ def enqueue(
     """Ask for a full load of each user's purchase history. Asking twice is harmless."""
     from playgraph_dagster.purchases.feeds import full_load
 
-    user_ids = read_user_ids_at(file)
+    user_ids = read_user_ids_at(file, reading, remark)
     if dry_run:
         print_rows([{"user_id": user_id} for user_id in user_ids], as_json=as_json)
         return

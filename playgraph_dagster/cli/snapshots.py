@@ -11,9 +11,11 @@ from playgraph_dagster.cli.app import app
 from playgraph_dagster.cli.connections import LocalUnlessSet
 from playgraph_dagster.cli.options import Out, flag
 from playgraph_dagster.cli.output import AsCsv, AsJson, print_json, print_rows, print_stream, say
+from playgraph_dagster.cli.reading import reads_files, remark
 from playgraph_dagster.clock import utc_now
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.graph.reading import LIMIT
+from playgraph_dagster.ingestion.reading_options import ReadingOptions
 from playgraph_dagster.insights.audiences import definitions
 from playgraph_dagster.insights.settings import AudienceSettings, ExclusionSettings, SqlSettings
 from playgraph_dagster.records.layout import open_records
@@ -85,7 +87,9 @@ def sql(
 
 
 @app.command()
+@reads_files
 def audience(
+    reading: ReadingOptions,
     name: Annotated[str | None, typer.Argument(help="Without one, they are listed.")] = None,
     params: Annotated[
         list[str] | None, typer.Option("--param", metavar="KEY=VALUE", help="Repeatable.")
@@ -123,7 +127,7 @@ def audience(
     wanted = definitions.find(name, folder)
     timeout = timeout or wanted.time_limit(SqlSettings.load().sql_timeout_seconds)
     request = building.AudienceRequest(
-        wanted, _by_key(params or []), excluded, holdout, exclude, timeout
+        wanted, _by_key(params or []), excluded, holdout, exclude, timeout, reading
     )
     with _newest(out) as opened:
         built = building.build(opened, request)
@@ -142,7 +146,7 @@ def audience(
             print_rows(first, title=f"The first {len(first)}")
             say("--save FILE writes them all.")
     for warning in built.warnings:
-        say(warning, "yellow")
+        remark(warning)
 
 
 def _by_key(pairs: list[str]) -> dict[str, list[str]]:

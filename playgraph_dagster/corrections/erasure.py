@@ -1,7 +1,7 @@
 """Erases users from both subjects, in bounded transactions. Only the SHA-256 of an id stays."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
@@ -20,8 +20,9 @@ from playgraph_dagster.graph.client import Graph, Transaction
 from playgraph_dagster.graph.erasures import digest_of
 from playgraph_dagster.graph.pages import id_pages
 from playgraph_dagster.ingestion import writer_slots
-from playgraph_dagster.ingestion.listed import read_user_ids_at
+from playgraph_dagster.ingestion.listed import read_user_ids_at, unsaid
 from playgraph_dagster.ingestion.locations import some_of
+from playgraph_dagster.ingestion.reading_options import AS_USUAL, ReadingOptions
 from playgraph_dagster.ingestion.splitting import BATCH_SIZE
 from playgraph_dagster.play import pages
 from playgraph_dagster.play.upkeep import erasure as play
@@ -53,11 +54,16 @@ class Erasure:
         return {**users, "unknown": self.unknown, **(self.removed if self.journal_entry else {})}
 
 
-def named(user_ids: Sequence[str], file: str | None) -> list[str]:
+def named(
+    user_ids: Sequence[str],
+    file: str | None,
+    reading: ReadingOptions = AS_USUAL,
+    say: Callable[[str], None] = unsaid,
+) -> list[str]:
     """Each once. `file` is on this machine, or in S3."""
     if not (user_ids or file):
         raise PlayGraphError("Say whom to erase: a user's id, or a file of ids.")
-    listed = read_user_ids_at(file) if file else []
+    listed = read_user_ids_at(file, reading, say) if file else []
     if len(listed) > LONGEST_LIST:
         raise PlayGraphError(
             f"{file} has {len(listed):,} ids, and may have {LONGEST_LIST:,}. Split it."

@@ -1,11 +1,13 @@
 """The milestones that a person names for a reversal: one, or a file of them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.ingestion.fields import FieldError, parse_id, parse_text
-from playgraph_dagster.ingestion.listed import refusal, rows_at
+from playgraph_dagster.ingestion.listed import refusal, rows_at, unsaid
 from playgraph_dagster.ingestion.names import FieldMatcher, normalise
+from playgraph_dagster.ingestion.reading_options import AS_USUAL, ReadingOptions
 from playgraph_dagster.play.models import ALIASES, REVERSAL_TYPE
 
 LONGEST_LIST = 1_000_000
@@ -29,7 +31,13 @@ class NamedMilestone:
 
 
 def named(
-    user_id: str | None, game: str | None, id: str | None, reason: str | None, file: str | None
+    user_id: str | None,
+    game: str | None,
+    id: str | None,
+    reason: str | None,
+    file: str | None,
+    reading: ReadingOptions = AS_USUAL,
+    say: Callable[[str], None] = unsaid,
 ) -> list[NamedMilestone]:
     """One milestone, or those of a file. `reason` is for the rows that have none."""
     try:
@@ -41,7 +49,7 @@ def named(
     if user_id or game or id or not file:
         raise PlayGraphError("Give either a user, a game and a transaction, or a file.")
     found: list[NamedMilestone] = []
-    for origin, row in rows_at(file, _COLUMNS):
+    for origin, row in rows_at(file, _COLUMNS, reading, say):
         found.append(_from_row(origin, row, reason))
         if len(found) > LONGEST_LIST:
             raise PlayGraphError(f"{file} has over {LONGEST_LIST:,} rows. Split it.")

@@ -33,7 +33,7 @@ class Rehearsable(dg.Config):
     dry_run: bool = Field(False, description="Say what would change, and change nothing.")
 
 
-class ReversalForm(Rehearsable):
+class ReversalForm(Rehearsable, forms.ReadsFile):
     user: str = Field("", description=f"The user's id. {_QUOTES}")
     game: str = Field("", description="The game's id, or its name.")
     transaction: str = Field("", description="The milestone's id.")
@@ -53,7 +53,7 @@ class CompletionForm(dg.Config):
     undo: bool = Field(False, description="Remove the completion that was made by hand.")
 
 
-class ErasureForm(Rehearsable):
+class ErasureForm(Rehearsable, forms.ReadsFile):
     users: list[str] = Field(
         [], description=f"Their ids, which Dagster keeps with this run. {_QUOTES}"
     )
@@ -81,7 +81,13 @@ def reverse_milestones(config: ReversalForm, playgraph: Services) -> dg.Output[N
     keys = (forms.read(n, getattr(config, n), parse_id) for n in ("user", "game", "transaction"))
     user, game, transaction = keys
     wanted = milestone_list.named(
-        user, game, transaction, config.reason, forms.location(config.file)
+        user,
+        game,
+        transaction,
+        config.reason,
+        forms.location(config.file),
+        config.reading(),
+        dg.get_dagster_logger().info,
     )
     result = reversal.reverse(
         playgraph.graph, playgraph.journal, wanted, config.undo, _approval(config), utc_now()
@@ -125,7 +131,9 @@ def erase_users(config: ErasureForm, playgraph: Services) -> dg.Output[None]:
     result = erasure.erase(
         playgraph.graph,
         playgraph.journal,
-        erasure.named(listed, forms.location(config.file)),
+        erasure.named(
+            listed, forms.location(config.file), config.reading(), dg.get_dagster_logger().info
+        ),
         PurchaseSettings.load(),
         config.allow_unknown,
         _approval(config),

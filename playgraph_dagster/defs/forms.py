@@ -5,11 +5,26 @@ from pathlib import Path
 from typing import TypeVar
 
 import dagster as dg
+from pydantic import Field
 
 from playgraph_dagster.ingestion.fields import FieldError
+from playgraph_dagster.ingestion.reading_options import HELP, ReadingOptions
 from playgraph_dagster.settings import HomeSettings, is_path
 
 Value = TypeVar("Value")
+
+
+class ReadsFile(dg.Config):
+    """The part of a form that says how to read its file."""
+
+    encoding: str = Field("", description=HELP["encoding"])
+    date_order: str = Field("", description=HELP["date_order"])
+    columns: str = Field("", description=HELP["columns"])
+    only: list[str] = Field([], description=f"{HELP['only']} Each is COLUMN=VALUE.")
+    backslash_escapes: bool = Field(False, description=HELP["backslash_escapes"])
+
+    def reading(self) -> ReadingOptions:
+        return ReadingOptions.given(**{name: getattr(self, name) for name in HELP})
 
 
 def flat(op_name: str, form: type[dg.Config]) -> dg.ConfigMapping:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.ingestion.names import FieldMap, FieldMatcher
+from playgraph_dagster.ingestion.reading_options import AS_USUAL, ReadingOptions
 
 
 @dataclass(frozen=True)
@@ -15,10 +16,15 @@ class FileOptions:
     defaults: Mapping[str, str] = field(default_factory=dict)
     zone: tzinfo = UTC
     rejects: Path | None = None
+    reading: ReadingOptions = AS_USUAL
+
+    @property
+    def changes_times(self) -> bool:
+        return self.zone is not UTC or self.reading.date_order is not None
 
     @property
     def changes_records(self) -> bool:
-        return bool(self.field_map or self.defaults) or self.zone is not UTC
+        return bool(self.field_map or self.defaults) or self.changes_times
 
     def matcher(
         self,

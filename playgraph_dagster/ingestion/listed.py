@@ -1,6 +1,7 @@
 """A list that a person gives to a command, such as one of users. One bad row refuses it all."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from playgraph_dagster.errors import PlayGraphError
@@ -8,16 +9,24 @@ from playgraph_dagster.ingestion import rejects
 from playgraph_dagster.ingestion.fields import FieldError, parse_incoming_id
 from playgraph_dagster.ingestion.locations import data_files
 from playgraph_dagster.ingestion.names import FieldMatcher
+from playgraph_dagster.ingestion.reading_options import AS_USUAL, ReadingOptions
+from playgraph_dagster.ingestion.row_filter import RowFilter
 from playgraph_dagster.sources.files import DataFile
 from playgraph_dagster.sources.records import Record, Rejection
 
 _USER_ID = "user_id"
 
 
-def read_user_ids_at(location: str) -> list[str]:
+def unsaid(message: str) -> None:
+    """For a caller that has nobody to tell."""
+
+
+def read_user_ids_at(
+    location: str, reading: ReadingOptions = AS_USUAL, say: Callable[[str], None] = unsaid
+) -> list[str]:
     """Each id once, from a file or a folder, here or in S3. There is at least one."""
     ids: dict[str, None] = {}
-    for origin, values in rows_at(location, FieldMatcher([_USER_ID]), _USER_ID):
+    for origin, values in rows_at(location, FieldMatcher([_USER_ID]), reading, say, _USER_ID):
         try:
             if _USER_ID not in values:
                 raise FieldError("is missing")
@@ -36,15 +45,28 @@ def read_user_ids_at(location: str) -> list[str]:
 
 
 def rows_at(
-    location: str, columns: FieldMatcher, id_column: str | None = None
+    location: str,
+    columns: FieldMatcher,
+    reading: ReadingOptions,
+    say: Callable[[str], None],
+    id_column: str | None = None,
 ) -> Iterator[tuple[str, dict[str, object]]]:
     """Each row's place, and its values under our names. `id_column` is as for `DataFile`."""
-    for record in _records(location, columns, id_column):
+    row_filter, kept, ignored = RowFilter(reading.only), 0, 0
+    for record in _records(location, columns, reading, row_filter, id_column):
+        if not row_filter.keeps(record):
+            ignored += 1
+            continue
+        kept += 1
         if isinstance(record, Rejection):
             raise refusal(record.origin, record.reason)
         if (matched := columns.match(record.fields)).clash:
             raise refusal(record.origin, matched.clash)
         yield record.origin, matched.values
+    if ignored and not kept:
+        raise refusal(location, f"{row_filter.rule} keeps none of its {ignored:,} rows")
+    if ignored:
+        say(f"Ignored in {location}: {row_filter.rule} ({ignored:,})")
 
 
 def refusal(origin: str, problem: str) -> PlayGraphError:
@@ -52,15 +74,18 @@ def refusal(origin: str, problem: str) -> PlayGraphError:
 
 
 def _records(
-    location: str, columns: FieldMatcher, id_column: str | None
+    location: str,
+    columns: FieldMatcher,
+    reading: ReadingOptions,
+    row_filter: RowFilter,
+    id_column: str | None,
 ) -> Iterator[Record | Rejection]:
     if not location.strip():  # As from an unset variable. It would mean the current folder.
         raise PlayGraphError("The list has no name. Give a file, a folder or an s3:// address.")
     if location.startswith("~/"):
         location = str(Path(location).expanduser())
-    for path in data_files(location, lambda _: None):
-        for record in (file := DataFile(path, columns.knows, id_column)):
-            if isinstance(record, Record) and rejects.CAUSE in record.fields:
-                yield from rejects.restored(record, file.is_table, columns.knows)
-            else:
-                yield record
+    for path in data_files(location, unsaid):
+        (file := DataFile(path, columns.knows, id_column, reading.dialect)).check()
+        records = partial(rejects.records_of, file, columns.knows, reading.backslash_escapes)
+        row_filter.require_columns(records(), file.name)
+        yield from records()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
+from datetime import UTC
 from pathlib import Path
 from typing import Protocol
 
@@ -10,11 +11,15 @@ from more_itertools import constrained_batches
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.ingestion import rejects
 from playgraph_dagster.ingestion.causes import Causes
+from playgraph_dagster.ingestion.fields import FieldError, quote
 from playgraph_dagster.ingestion.locations import data_files, some_of
 from playgraph_dagster.ingestion.names import FieldMatcher
+from playgraph_dagster.ingestion.reading_options import AS_USUAL, ReadingOptions
 from playgraph_dagster.ingestion.report import Event, Report
+from playgraph_dagster.ingestion.row_filter import RowFilter
 from playgraph_dagster.ingestion.splitting import BATCH_SIZE
 from playgraph_dagster.ingestion.suggestions import Expected
+from playgraph_dagster.ingestion.times import AmbiguousDateError
 from playgraph_dagster.sources.files import DataFile
 from playgraph_dagster.sources.files.headers import NoHeaderError
 from playgraph_dagster.sources.records import Record, Rejection, footprint
@@ -45,12 +50,14 @@ class Input:
         expected: Expected,
         watcher: Watcher,
         rejects_path: Path | None = None,
+        reading: ReadingOptions = AS_USUAL,
     ) -> None:
         self._matcher, self._expected, self._watcher = matcher, expected, watcher
-        self._rejects_path = rejects_path
+        self._rejects_path, self._reading = rejects_path, reading
+        self._row_filter = RowFilter(reading.only)
         self._advised: set[tuple[str, ...]] = set()
         self._files = [
-            DataFile(found, self._knows)
+            DataFile(found, self._knows, dialect=reading.dialect)
             for path in paths
             for found in data_files(path, watcher.say)
         ]
@@ -58,6 +65,11 @@ class Input:
             rejects.check_target(rejects_path, map(Path, paths))
         if empty := [file.name for file in self._files if not self._has_records(file)]:
             watcher.say(f"{some_of(empty)} hold{'s' * (len(empty) == 1)} no records.")
+        for file in self._files:
+            self._row_filter.require_columns(self._records_of(file), file.name)
+            if not reading.date_order:
+                self._require_clear_dates(file)
+            file.fraction_read = 0.0
 
     def load(
         self,
@@ -74,7 +86,7 @@ class Input:
             if kept:
                 stack.enter_context(closing(kept))
             for records in constrained_batches(
-                self._records(), max_bytes, max_records, footprint, strict=False
+                self._selected(total), max_bytes, max_records, footprint, strict=False
             ):
                 report = take(records)
                 total.add(report)
@@ -90,6 +102,8 @@ class Input:
                 position = sum(file.size * file.fraction_read for file in self._files)
                 self._watcher.advanced(done, position / all_bytes if all_bytes else None)
                 del records, report, rejected  # Or two batches would be in memory at once.
+        for name in [*filter(self._row_filter.reads, total.unknown_fields)]:
+            del total.unknown_fields[name]
         for summary in causes.unshown():
             self._watcher.say(summary)
         if kept and total.outcomes.rejected:
@@ -114,13 +128,41 @@ class Input:
             advice = self._expected.advice(columns, missing, self._matcher)
             raise PlayGraphError(f"{error}\n{advice}") from None
 
-    def _records(self) -> Iterator[Record | Rejection]:
+    def _require_clear_dates(self, file: DataFile) -> None:
+        """Or the days after the 12th of each month would load, and the others not."""
+        if not (
+            file.may_hold_year_last_date or self._expected.times.keys() & self._matcher.defaults
+        ):
+            return
+        for record in filter(self._row_filter.keeps, self._records_of(file)):
+            if isinstance(record, Rejection):
+                continue
+            values = self._matcher.match(record.fields).values
+            for field, parse in self._expected.times.items():
+                try:
+                    if field in values:
+                        parse(values[field], UTC, None)
+                except AmbiguousDateError:
+                    raise PlayGraphError(
+                        f"{record.origin}: {field} could be day-first or month-first: "
+                        f"{quote(values[field])}. Add --date-order day-first or --date-order "
+                        "month-first. Nothing was written."
+                    ) from None
+                except FieldError:
+                    continue  # The load rejects it.
+
+    def _records_of(self, file: DataFile) -> Iterator[Record | Rejection]:
+        return rejects.records_of(file, self._knows, self._reading.backslash_escapes)
+
+    def _selected(self, total: Report[Event]) -> Iterator[Record | Rejection]:
+        """Counts the others in `total`."""
         for file in self._files:
-            for record in file:
-                if isinstance(record, Record) and rejects.CAUSE in record.fields:
-                    yield from rejects.restored(record, file.is_table, self._knows)
-                else:
+            for record in self._records_of(file):
+                if self._row_filter.keeps(record):
                     yield record
+                else:
+                    total.outcomes.ignored += 1
+                    total.ignored[self._row_filter.rule] += 1
 
     def _advise(self, record: Record, reason: str, is_exception: bool) -> None:
         """Flags are of no use to a record that merely lacks what its neighbours have."""

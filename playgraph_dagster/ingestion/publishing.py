@@ -1,13 +1,14 @@
 """Sends records to the queue, for the stream to judge as it would a publisher's."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from datetime import UTC, tzinfo
 
 from playgraph_dagster.clock import from_ms, iso
 from playgraph_dagster.ingestion.batch import Batch
 from playgraph_dagster.ingestion.fields import FieldError, is_absent, quote
+from playgraph_dagster.ingestion.file_options import FileOptions
 from playgraph_dagster.ingestion.names import FieldMatcher, normalise, reportable
+from playgraph_dagster.ingestion.times import TimeParser
 from playgraph_dagster.sources.messages import Message
 from playgraph_dagster.sources.records import Record, Rejection, as_json
 from playgraph_dagster.sources.sns import EVENT_TYPE_ATTRIBUTE, json_fault
@@ -20,8 +21,8 @@ class Restatement:
 
     matcher: FieldMatcher
     streams_matcher: FieldMatcher
-    zone: tzinfo
-    time_parsers: Mapping[str, Callable[[object, tzinfo], int | None]]
+    options: FileOptions
+    time_parsers: Mapping[str, TimeParser]
 
     def apply(self, record: Record | Rejection) -> Record | Rejection:
         if isinstance(record, Rejection):
@@ -29,12 +30,12 @@ class Restatement:
         matched = self.matcher.match(record.fields, record.attributes)
         if matched.clash:
             return Rejection(record.origin, matched.clash)
-        values = matched.values
+        values, zone, order = matched.values, self.options.zone, self.options.reading.date_order
         for field, parse in self.time_parsers.items():
-            if self.zone is UTC or field not in values:
+            if not self.options.changes_times or field not in values:
                 continue
             try:
-                if (at_ms := parse(values[field], self.zone)) is not None:
+                if (at_ms := parse(values[field], zone, order)) is not None:
                     values[field] = iso(from_ms(at_ms))
             except FieldError as error:
                 return Rejection(record.origin, f"{field} {error}")

@@ -17,10 +17,15 @@ from typing import IO
 
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.ingestion.fields import is_absent
-from playgraph_dagster.sources.files.data_file import TABLE_SUFFIXES
+from playgraph_dagster.sources.files.data_file import TABLE_SUFFIXES, DataFile
 from playgraph_dagster.sources.files.folders import partition_values, with_partition
 from playgraph_dagster.sources.files.json_records import read_json
-from playgraph_dagster.sources.files.reading import NOT_UTF8, KnowsName, UnreadableFileError
+from playgraph_dagster.sources.files.reading import (
+    NOT_UTF8,
+    Dialect,
+    KnowsName,
+    UnreadableFileError,
+)
 from playgraph_dagster.sources.files.tables import read_table
 from playgraph_dagster.sources.records import Record, Rejection, Unreadable, as_json
 from playgraph_dagster.storage.spreadsheets import inert
@@ -121,8 +126,18 @@ def captured(origin: str, body: object, attributes: Mapping[str, str]) -> dict[s
     return {"Body": body, "MessageId": origin, "MessageAttributes": spelled}
 
 
-def restored(record: Record, is_table: bool, knows: KnowsName) -> Iterator[Record | Rejection]:
-    """What a line or row of a rejects file stands for."""
+def records_of(file: DataFile, knows: KnowsName, has_escapes: bool) -> Iterator[Record | Rejection]:
+    """Those of any file. For a file of rejected records, they are what its rows stand for."""
+    for record in file:
+        if isinstance(record, Record) and CAUSE in record.fields:
+            yield from _restored(record, file.is_table, knows, Dialect(has_escapes=has_escapes))
+        else:
+            yield record
+
+
+def _restored(
+    record: Record, is_table: bool, knows: KnowsName, dialect: Dialect
+) -> Iterator[Record | Rejection]:
     fields = dict(record.fields)
     if is_table:
         fields = {_unescaped(name): _unescaped(str(cell)) for name, cell in fields.items()}
@@ -134,7 +149,9 @@ def restored(record: Record, is_table: bool, knows: KnowsName) -> Iterator[Recor
     try:
         if not (cause.startswith(NOT_UTF8) and _REPLACEMENT in text):
             content = io.StringIO(f"{header}\n{text}\n" if header else f"{text}\n")
-            found = list((read_table if header else read_json)(content, "", knows))
+            found = list(
+                read_table(content, "", knows, dialect) if header else read_json(content, "", knows)
+            )
     except UnreadableFileError:
         cause = f"{HEADER} is not a header with known field names"
     if (
@@ -150,7 +167,9 @@ def restored(record: Record, is_table: bool, knows: KnowsName) -> Iterator[Recor
         item = with_partition(item, partition)
         if isinstance(item, Record):
             item.origin = origin
-            yield from restored(item, bool(header), knows) if CAUSE in item.fields else [item]
+            yield from (
+                _restored(item, bool(header), knows, dialect) if CAUSE in item.fields else [item]
+            )
         else:
             # Keep the original path, whose `key=value` folders supply some of its columns.
             origin += _FIRST_AT + first_origin if partition else ""

@@ -1,13 +1,14 @@
 """The flags that would supply the fields a file lacks. They are shown, and never applied."""
 
+import dataclasses
 import re
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import islice
 
 from playgraph_dagster.ingestion.locations import some_of
 from playgraph_dagster.ingestion.names import FieldMatcher, reportable
+from playgraph_dagster.ingestion.times import TimeParser
 from playgraph_dagster.sources.files.reading import folded
 
 LIKELY_USER = (
@@ -32,13 +33,15 @@ def map_flags(guesses: Guesses) -> list[str]:
     return [f"--map {shlex.quote(pair)}" for pair in pairs]
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Expected:
     """What a subject needs of a file."""
 
     likely_names: Mapping[str, Sequence[str]]
     """For each required field, patterns for what others call it, the likeliest first."""
     flags: Callable[[Guesses], list[str]] = map_flags
+    times: Mapping[str, TimeParser] = dataclasses.field(default_factory=dict)
+    """The fields that hold a time, each with its parser."""
 
     def lacking(self, fields: Mapping[str, object], matcher: FieldMatcher) -> list[str]:
         """The required fields that have no column at all, as opposed to a blank one."""

@@ -2,10 +2,11 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from decimal import Decimal
+from typing import Literal
 from zoneinfo import ZoneInfo
 
 from playgraph_dagster.clock import DAY_MS, to_ms
@@ -73,12 +74,21 @@ _YEAR = re.compile(
 )
 
 
+DateOrder = Literal["day-first", "month-first"]
+TimeParser = Callable[[object, tzinfo, DateOrder | None], int | None]
+
+
+class AmbiguousDateError(FieldError):
+    """Only a date order can settle it."""
+
+
 @dataclass(frozen=True, slots=True)
 class TimeContext:
     """What a model's validators need to read a time."""
 
     now_ms: int
     zone: tzinfo = UTC
+    date_order: DateOrder | None = None
 
 
 def parse_zone(text: str) -> tzinfo:
@@ -94,14 +104,16 @@ def parse_zone(text: str) -> tzinfo:
     raise FieldError(f"is not a zone such as America/Chicago, UTC or -06:00: {quote(text)}")
 
 
-def parse_time(value: object, zone: tzinfo = UTC) -> int:
+def parse_time(value: object, zone: tzinfo = UTC, order: DateOrder | None = None) -> int:
     """Any time at all. `zone` is for one that names none."""
-    return _placed(_read(value, zone), zone, value)
+    return _placed(_read(value, zone, order), zone, value)
 
 
-def parse_event_time(value: object, now_ms: int, zone: tzinfo = UTC) -> int:
+def parse_event_time(
+    value: object, now_ms: int, zone: tzinfo = UTC, order: DateOrder | None = None
+) -> int:
     """The time of something that has happened."""
-    at_ms = parse_time(value, zone)
+    at_ms = parse_time(value, zone, order)
     if at_ms < _EARLIEST_MS:
         raise FieldError(f"is before {FIRST_YEAR}: {quote(value)}")
     if at_ms > now_ms + DAY_MS:
@@ -109,14 +121,14 @@ def parse_event_time(value: object, now_ms: int, zone: tzinfo = UTC) -> int:
     return at_ms
 
 
-def parse_expiry(value: object, zone: tzinfo = UTC) -> int | None:
+def parse_expiry(value: object, zone: tzinfo = UTC, order: DateOrder | None = None) -> int | None:
     """None for a publisher's placeholder, such as the year 1 or 9999."""
     if spells_null(value) or (isinstance(value, int | str) and str(value) in _NEVER_NUMBERS):
         return None
     written = _YEAR.match(value.strip()) if isinstance(value, str) else None
     if written and _is_placeholder_year(int(written[1] or written[2] or written[3])):
         return None
-    moment = _read(value, zone)
+    moment = _read(value, zone, order)
     if isinstance(moment, datetime):
         return None if _is_placeholder_year(moment.year) else _placed(moment, zone, value)
     # The year 9999 in epoch seconds is large enough to have been taken for milliseconds.
@@ -154,12 +166,12 @@ def _in_zone(wall: datetime, zone: tzinfo, value: object) -> datetime:
     )
 
 
-def _read(value: object, zone: tzinfo) -> datetime | int:
+def _read(value: object, zone: tzinfo, order: DateOrder | None) -> datetime | int:
     """A datetime with the zone it was written in, if any, or epoch milliseconds."""
     value = native(value)
     try:
         if isinstance(value, str):
-            return _read_text(value.strip(), zone)
+            return _read_text(value.strip(), zone, order)
         if isinstance(value, datetime):
             # A pandas Timestamp's arithmetic can overflow outside the years 1677 to 2262.
             return datetime.combine(value.date(), value.timetz())
@@ -169,7 +181,7 @@ def _read(value: object, zone: tzinfo) -> datetime | int:
             # By way of its digits, since the float 1772366400.123 is slightly less than that.
             return _read_number(Decimal(str(value)) if isinstance(value, float) else value)
         if isinstance(value, Mapping):
-            return _read_object(value, zone)
+            return _read_object(value, zone, order)
         if isinstance(value, list) and 3 <= len(value) <= 7:
             # Java's LocalDateTime, as Jackson writes it: from the year down to nanoseconds.
             wall: datetime = datetime(*value[:6])  # noqa: DTZ001
@@ -181,7 +193,9 @@ def _read(value: object, zone: tzinfo) -> datetime | int:
     raise FieldError(f"is not a time such as 2026-03-01T12:00:00Z: {quote(value)}")
 
 
-def _read_object(value: Mapping[str, object], zone: tzinfo) -> datetime | int:
+def _read_object(
+    value: Mapping[str, object], zone: tzinfo, order: DateOrder | None
+) -> datetime | int:
     for seconds, nanos in _SECONDS_AND_NANOS:
         if seconds in value and value.keys() <= {seconds, nanos}:
             # By way of text, which is how protobuf's JSON writes them, so 1.5 and true fail.
@@ -195,7 +209,7 @@ def _read_object(value: Mapping[str, object], zone: tzinfo) -> datetime | int:
             inner = inner.get(wrapper)
     if not isinstance(inner, str | int):
         raise ValueError
-    return _read(inner, zone)
+    return _read(inner, zone, order)
 
 
 def _read_number(number: int | Decimal) -> datetime | int:
@@ -214,7 +228,7 @@ def _read_number(number: int | Decimal) -> datetime | int:
     return whole // (10**3 if abs(whole) < NANOSECONDS_FROM else 10**6)
 
 
-def _read_text(text: str, zone: tzinfo) -> datetime | int:
+def _read_text(text: str, zone: tzinfo, order: DateOrder | None) -> datetime | int:
     if len(text) > _LONGEST_TIME:
         raise ValueError
     if _NUMBER.fullmatch(text):
@@ -232,7 +246,7 @@ def _read_text(text: str, zone: tzinfo) -> datetime | int:
     written = _WRITTEN.fullmatch(spaced)
     if written is None:
         raise ValueError
-    wall = datetime.combine(_written_date(written, text), _written_time(written))
+    wall = datetime.combine(_written_date(written, text, order), _written_time(written))
     return _with_written_zone(wall, written["zone"], zone, text) if written["zone"] else wall
 
 
@@ -258,23 +272,35 @@ def _offset(written: re.Match[str]) -> timezone:
     return timezone(-offset if written["sign"] == "-" else offset)
 
 
-def _written_date(written: re.Match[str], text: str) -> date:
+def _written_date(written: re.Match[str], text: str, order: DateOrder | None) -> date:
     first, second, last = map(str.lower, written.group("a", "b", "c"))
     if first.isdigit() and len(first) == 4:
         return date(int(first), _MONTHS.get(second) or int(second), int(last))
+    if len(last) != 4:
+        raise FieldError(f"has no four-digit year: {quote(text)}. Write it as YYYY-MM-DD")
     if first.isalpha():
         month, day = _MONTHS[first], int(second)
     elif second.isalpha():
         month, day = _MONTHS[second], int(first)
+    elif "," in written.string[written.start("a") : written.start("c")]:
+        raise ValueError  # Commas go with a month's name. A file's survey takes them for cells.
     else:
-        month, day = sorted((int(first), int(second)))
-        if month != day and day <= 12:
-            raise FieldError(
-                f"could be day-first or month-first: {quote(text)}. Write it as YYYY-MM-DD"
-            )
-    if len(last) != 4:
-        raise FieldError(f"has no four-digit year: {quote(text)}. Write it as YYYY-MM-DD")
+        month, day = _month_and_day(int(first), int(second), text, order)
     return date(int(last), month, day)
+
+
+def _month_and_day(first: int, second: int, text: str, order: DateOrder | None) -> tuple[int, int]:
+    if order:
+        month, day = (second, first) if order == "day-first" else (first, second)
+        if month > 12:
+            raise FieldError(f"is not {order}, as --date-order says: {quote(text)}")
+        return month, day
+    month, day = sorted((first, second))
+    if 0 < month < day <= 12:
+        raise AmbiguousDateError(
+            f"could be day-first or month-first: {quote(text)}. Write it as YYYY-MM-DD"
+        )
+    return month, day
 
 
 def _written_time(written: re.Match[str]) -> time:

@@ -4,9 +4,10 @@ import json
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
+from pydantic import ConfigDict, Field, StringConstraints, field_validator
 from pydantic_settings import NoDecode
 
+from playgraph_dagster.ingestion.reading_options import ReadingOptions
 from playgraph_dagster.settings import EnvironmentSettings
 
 _Entry = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -44,11 +45,13 @@ class SqlSettings(EnvironmentSettings):
     )
 
 
-class DailyAudience(BaseModel):
+class DailyAudience(ReadingOptions):
+    """The options that it inherits say how to read `exclude`."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
     audience: str
-    params: dict[str, str | list[str]] = {}
+    params: dict[str, str | list[str]] = Field(default_factory=dict)
     holdout: float = Field(0, ge=0, lt=100)
     exclude: str | None = None
     format: Literal["csv", "parquet"] = "csv"

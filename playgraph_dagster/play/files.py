@@ -48,6 +48,7 @@ _EXPECTED = Expected(
         "timestamp": LIKELY_TIME,
     },
     _flags,
+    {"timestamp": times.parse_time, "expiresAt": times.parse_expiry},
 )
 
 
@@ -60,13 +61,15 @@ def ingest(
 ) -> Report[PlayEvent]:
     """Without `connect` it is a dry run."""
     matcher = options.matcher(FIELDS, ALIASES, settings.field_map)
-    source = Input(paths, matcher, _EXPECTED, watcher, options.rejects)
+    source = Input(paths, matcher, _EXPECTED, watcher, options.rejects, options.reading)
     graph = connect() if connect else None
     if graph:
         schema.ensure(graph)
 
     def take(records: Records) -> Batch[PlayEvent]:
-        batch = parsing.parse(records, settings, utc_now(), matcher, options.zone)
+        batch = parsing.parse(
+            records, settings, utc_now(), matcher, options.zone, options.reading.date_order
+        )
         if graph:
             batch.without_erased(graph).append(partial(writer.write, graph, now=utc_now()))
         return batch
@@ -84,13 +87,14 @@ def publish(
     watcher: Watcher,
 ) -> Report:
     matcher = options.matcher(FIELDS, ALIASES, settings.field_map)
-    source = Input(paths, matcher, _EXPECTED, watcher, options.rejects)
-    time_parsers = {"timestamp": times.parse_time, "expiresAt": times.parse_expiry}
-    restatement = publishing.Restatement(matcher, settings.matcher(), options.zone, time_parsers)
+    source = Input(paths, matcher, _EXPECTED, watcher, options.rejects, options.reading)
+    restatement = publishing.Restatement(matcher, settings.matcher(), options, _EXPECTED.times)
     queue = connect()
 
     def reason_for(record: Record) -> str:
-        parsed = parsing.parse([record], settings, utc_now(), matcher, options.zone)
+        parsed = parsing.parse(
+            [record], settings, utc_now(), matcher, options.zone, options.reading.date_order
+        )
         return "".join(rejection.reason for rejection in parsed.rejections)
 
     def take(records: Records) -> Batch:

@@ -23,11 +23,13 @@ REVERSAL_TYPE = "POINTS_REVERSED"
 
 
 def _event_time(value: object, info: ValidationInfo[times.TimeContext]) -> int:
-    return times.parse_event_time(value, info.context.now_ms, info.context.zone)
+    return times.parse_event_time(
+        value, info.context.now_ms, info.context.zone, info.context.date_order
+    )
 
 
 def _expiry(value: object, info: ValidationInfo[times.TimeContext]) -> int | None:
-    return times.parse_expiry(value, info.context.zone)
+    return times.parse_expiry(value, info.context.zone, info.context.date_order)
 
 
 def _transaction_id(value: object) -> str:

@@ -15,7 +15,7 @@ from playgraph_dagster.ingestion.fields import (
     spells_null,
 )
 from playgraph_dagster.ingestion.names import FieldMatcher, normalise, reportable
-from playgraph_dagster.ingestion.times import TimeContext
+from playgraph_dagster.ingestion.times import DateOrder, TimeContext
 from playgraph_dagster.play.events import PlayEvent, reversal
 from playgraph_dagster.play.models import (
     INSTALL_TYPE,
@@ -46,10 +46,11 @@ def parse(
     now: datetime,
     matcher: FieldMatcher | None = None,
     zone: tzinfo = UTC,
+    date_order: DateOrder | None = None,
 ) -> Batch[PlayEvent]:
     """Every record ends up in exactly one of the batch's events, ignored and rejections."""
     batch: Batch[PlayEvent] = Batch()
-    matcher, context = matcher or settings.matcher(), TimeContext(to_ms(now), zone)
+    matcher, context = matcher or settings.matcher(), TimeContext(to_ms(now), zone, date_order)
     for record in records:
         if isinstance(record, Rejection):
             batch.reject(record)

@@ -9,7 +9,7 @@ from pathlib import Path
 from playgraph_dagster.clock import to_ms, utc_now
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.graph.client import Graph
-from playgraph_dagster.ingestion import rejects
+from playgraph_dagster.ingestion import rejects, times
 from playgraph_dagster.ingestion.batch import Batch
 from playgraph_dagster.ingestion.fields import FieldError, is_null, parse_text
 from playgraph_dagster.ingestion.file_options import FileOptions
@@ -36,7 +36,8 @@ _EXPECTED = Expected(
         "receipt_id": (r".*(receipt|basket|order|invoice|transaction)(id|uuid|key|no|number)?",),
         "product_id": (*_LIKELY_PRODUCT, r"product|item"),
         "timestamp": LIKELY_TIME,
-    }
+    },
+    times={"timestamp": times.parse_time},
 )
 _EXPECTED_OF_CATALOGUE = Expected({"product_id": (*_LIKELY_PRODUCT, r"id|code|product|item")})
 
@@ -59,7 +60,7 @@ def ingest(
     matcher = options.matcher(models.FIELDS, models.ALIASES)
     last_resort = _take_details(matcher.defaults)
     namespace = models.product_namespace(products.namespace) if products.namespace else None
-    source = Input(paths, matcher, _EXPECTED, watcher, options.rejects)
+    source = Input(paths, matcher, _EXPECTED, watcher, options.rejects, options.reading)
     total: Report[LineItem] = Report()
     shoppers: set[str] = set()
     with closing(ProductList()) as listed:
@@ -68,7 +69,15 @@ def ingest(
             if options.rejects:
                 rejects.check_target(options.rejects, [Path(products.catalogue)])
             context = models.LineContext(to_ms(utc_now()), product_namespace=namespace)
-            rows = Input([products.catalogue], catalogue_matcher, _EXPECTED_OF_CATALOGUE, watcher)
+            # The same program wrote both files, but the catalogue has columns of its own.
+            reading = options.reading.model_copy(update={"columns": None, "only": ()})
+            rows = Input(
+                [products.catalogue],
+                catalogue_matcher,
+                _EXPECTED_OF_CATALOGUE,
+                watcher,
+                reading=reading,
+            )
             read = rows.load(lambda records: listed.add(records, catalogue_matcher, context))
             _suggest_namespace(read, watcher)
             if not read.valid:
@@ -81,7 +90,9 @@ def ingest(
             writer.prepare(graph, settings)
 
         def take(records: Records) -> Batch[LineItem]:
-            batch = parsing.parse(records, utc_now(), matcher, options.zone, namespace)
+            batch = parsing.parse(
+                records, utc_now(), matcher, options.zone, namespace, options.reading.date_order
+            )
             if products.catalogue:
                 batch.notes[LINES_NOT_IN_CATALOGUE] = sum(
                     not listed.describe(e) for e in batch.events

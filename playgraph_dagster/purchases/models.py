@@ -36,7 +36,9 @@ def _product_id(value: object, info: ValidationInfo[LineContext]) -> str:
 
 
 def _purchase_time(value: object, info: ValidationInfo[LineContext]) -> int:
-    return times.parse_event_time(value, info.context.now_ms, info.context.zone)
+    return times.parse_event_time(
+        value, info.context.now_ms, info.context.zone, info.context.date_order
+    )
 
 
 def _store_name(value: object) -> str:
@@ -72,6 +74,6 @@ class ListedProduct(BaseModel):
     category: _Text = None
 
 
-FIELDS = tuple(PublishedLine.model_fields)
-ALIASES = {"zip_code": "zip", "product_name": "name"}
+FIELDS = (*PublishedLine.model_fields, "quantity")
+ALIASES = {"zip_code": "zip", "product_name": "name", "qty": "quantity"}
 MATCHER = FieldMatcher(FIELDS, ALIASES)

@@ -1,4 +1,4 @@
-"""Sorts records from any source into line items and rejections."""
+"""Sorts records from any source into line items, ignored lines and rejections."""
 
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, tzinfo
@@ -11,8 +11,10 @@ from playgraph_dagster.clock import to_ms
 from playgraph_dagster.ingestion import fields
 from playgraph_dagster.ingestion.batch import Batch
 from playgraph_dagster.ingestion.names import FieldMatcher
+from playgraph_dagster.ingestion.times import DateOrder
 from playgraph_dagster.purchases.events import LineItem
 from playgraph_dagster.purchases.models import MATCHER, LineContext, PublishedLine
+from playgraph_dagster.purchases.quantities import RETURNED_OR_VOID, is_returned_or_void
 from playgraph_dagster.sources.records import Record, Rejection
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -24,10 +26,11 @@ def parse(
     matcher: FieldMatcher = MATCHER,
     zone: tzinfo = UTC,
     product_namespace: UUID | None = None,
+    date_order: DateOrder | None = None,
 ) -> Batch[LineItem]:
-    """Every record ends up in exactly one of the batch's events and rejections."""
+    """Every record ends up in exactly one of the batch's events, ignored and rejections."""
     batch: Batch[LineItem] = Batch()
-    context = LineContext(to_ms(now), zone, product_namespace)
+    context = LineContext(to_ms(now), zone, date_order, product_namespace)
     for line, origin in validated(records, PublishedLine, matcher, context, batch):
         batch.admit(_as_item(line, origin))
     return batch
@@ -47,15 +50,18 @@ def validated(
             continue
         matched = matcher.match(record.fields)
         batch.note_unknown(matched.unknown)
-        if matched.clash:
-            batch.reject(Rejection(record.origin, matched.clash), matched.values.get("user_id"))
-            continue
+        values, problem = matched.values, matched.clash
         try:
-            yield model.model_validate(matched.values, context=context), record.origin
+            if not problem and "quantity" in values and is_returned_or_void(values["quantity"]):
+                batch.ignore(RETURNED_OR_VOID)
+            elif not problem:
+                yield model.model_validate(values, context=context), record.origin
         except ValidationError as error:
-            batch.reject(
-                Rejection(record.origin, fields.describe(error)), matched.values.get("user_id")
-            )
+            problem = fields.describe(error)
+        except fields.FieldError as error:
+            problem = f"quantity {error}"
+        if problem:
+            batch.reject(Rejection(record.origin, problem), values.get("user_id"))
 
 
 def _as_item(line: PublishedLine, origin: str) -> LineItem:

@@ -33,7 +33,14 @@ class UndecodableError(ValueError):
 class Decoder:
     """Decodes only the fields at `paths`, so that nothing in another field can spoil a message."""
 
-    def __init__(self, descriptor_set: Path, message_name: str, paths: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        descriptor_set: Path,
+        message_name: str,
+        paths: Sequence[str] = (),
+        optional_paths: Sequence[str] = (),
+    ) -> None:
+        """A schema may lack the fields at `optional_paths`."""
         self._pool = DescriptorPool()
         try:
             files = FileDescriptorSet.FromString(descriptor_set.read_bytes()).file
@@ -55,7 +62,7 @@ class Decoder:
         self.source, self.name = descriptor_set, message_name
         self.message_class = message_factory.GetMessageClass(self._descriptor)
         self._file = next(file for file in files if file.name == self._descriptor.file.name)
-        self._wanted = _as_tree(paths)
+        self._wanted = _as_tree([*paths, *optional_paths])
 
     def decode(self, payload: bytes) -> dict[str, Any]:
         """The values are those of protobuf's JSON. A field that is not set is absent."""

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from playgraph_dagster.sources.files import DataFile
+from playgraph_dagster.sources.files.reading import Dialect
 from playgraph_dagster.sources.records import Record
 
 
@@ -12,7 +13,7 @@ def knows(name):
 
 def saved(name, content):
     Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return DataFile(Path(name), knows)
+    return DataFile(Path(name), knows, dialect=Dialect("utf-8"))
 
 
 def read(name, content):

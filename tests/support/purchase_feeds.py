@@ -45,7 +45,9 @@ def receipt_bytes(receipt):
 
 def factoid_bytes(receipt, framing=FRAMING):
     data = {
-        "fidos": [{"id": item["fido"]} for item in receipt["items"]],
+        "fidos": [
+            {"id": item["fido"], "quantity": item.get("quantity")} for item in receipt["items"]
+        ],
         "retailer_info": {"name": receipt["store_name"]},
     }
     factoid = {

@@ -31,6 +31,11 @@ def line(receipt, on_day, item=1, user="u1", **rest):
     return LineItem(user, str(receipt), product(item), ms(day(on_day)), **rest)
 
 
+def bought(lines):
+    """Of pairs of a line and its quantity, the lines that count. A return takes nothing back."""
+    return [item for item, quantity in lines if quantity is None or quantity > 0]
+
+
 def stored_purchases(graph):
     """By label or type, then by key. A leftover mark or a duplicate fails."""
     stored = {kind: {} for kind in [*_KEYS, *_TYPES]}

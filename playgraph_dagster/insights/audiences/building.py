@@ -13,6 +13,7 @@ from more_itertools import collapse
 
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.ingestion.listed import read_user_ids_at
+from playgraph_dagster.ingestion.reading_options import AS_USUAL, ReadingOptions
 from playgraph_dagster.insights.audiences import leaving_out, parameters
 from playgraph_dagster.insights.audiences.definitions import Audience
 from playgraph_dagster.snapshots.asking import OpenSnapshot
@@ -32,6 +33,8 @@ class AudienceRequest:
     opt_outs: str | None = None
     """The path or address of a list of users."""
     timeout_seconds: float | None = None
+    reading: ReadingOptions = AS_USUAL
+    """How to read `opt_outs`."""
 
     def __post_init__(self) -> None:
         parameters.check(self.audience, self.given)
@@ -68,12 +71,17 @@ class BuiltAudience:
 
 def build(opened: OpenSnapshot, request: AudienceRequest) -> BuiltAudience:
     database, audience = opened.database, request.audience
-    opt_outs = [] if request.opt_outs is None else read_user_ids_at(request.opt_outs)
+    warnings: list[str] = []
+    opt_outs = (
+        []
+        if request.opt_outs is None
+        else read_user_ids_at(request.opt_outs, request.reading, warnings.append)
+    )
     database.run("insights/named")
     values = parameters.bind(database, audience, request.given)
     salt = json.dumps([audience.name, parameters.as_asked(audience, request.given, values)])
 
-    used, warnings = opened.parameters_of(audience.query), []
+    used = opened.parameters_of(audience.query)
     if wanted := used & {leaving_out.CATEGORIES, leaving_out.PRODUCTS}:
         excluded = leaving_out.excluded_ids(database, request.excluded_categories)
         values |= {name: excluded[name] for name in wanted}

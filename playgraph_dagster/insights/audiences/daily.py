@@ -29,6 +29,7 @@ def save(
         wanted.holdout,
         wanted.exclude,
         audience.time_limit(limits.sql_timeout_seconds),
+        reading=wanted,
     )
     built = building.build(opened, request)
     files = built.save(outputs, f"{withdrawing.FOLDER}/{name}.{wanted.format}")

@@ -30,6 +30,8 @@ _REQUIRED_FIELDS = {
         "items.description",
     ),
 }
+# Without `optional`, proto3 sends nothing for a 0, so that only a negative number shows there.
+_OPTIONAL_FIELDS = {Feed.FACTOIDS: ("data.fidos.quantity",), Feed.RECEIPTS: ("items.quantity",)}
 # What a publisher in Go sends for "no time": the zero of either of its two types.
 ZERO_TIMES = ("1970-01-01T00:00:00Z", "0001-01-01T00:00:00Z")
 
@@ -40,7 +42,12 @@ class OtherTypeError(UndecodableError):
 
 def decoder_for(feed: Feed, settings: KafkaSettings) -> Decoder:
     name = settings.factoid_message if feed is Feed.FACTOIDS else settings.receipt_message
-    return Decoder(settings.descriptor_set or OUR_DESCRIPTOR_SET, name, _REQUIRED_FIELDS[feed])
+    return Decoder(
+        settings.descriptor_set or OUR_DESCRIPTOR_SET,
+        name,
+        _REQUIRED_FIELDS[feed],
+        _OPTIONAL_FIELDS[feed],
+    )
 
 
 def decode(value: bytes, feed: Feed, decoder: Decoder) -> tuple[dict[str, Any], bytes]:
@@ -107,7 +114,15 @@ def add_receipt(
         "zip": receipt.get("zip"),
     }
     lines = [
-        Record(origin, {**shared, "product_id": item["fido"], "name": item.get("description")})
+        Record(
+            origin,
+            {
+                **shared,
+                "product_id": item["fido"],
+                "name": item.get("description"),
+                "quantity": item.get("quantity"),
+            },
+        )
         for item in items
         if item.get("fido")
     ]
@@ -116,6 +131,8 @@ def add_receipt(
     elif unmatched := len(items) - len(lines):
         batch.ignore("an item without a product id", unmatched)
     parsed = parsing.parse(lines, now)
+    for rule, count in parsed.ignored.items():
+        batch.ignore(rule, count)
     for line in parsed.events:
         line.name, line.description = None, line.name
         batch.admit(line)
@@ -136,7 +153,10 @@ def _as_receipt(factoid: Mapping[str, Any]) -> dict[str, Any]:
             "id": factoid.get("summary_id"),
             "purchase_date": factoid.get("occurred_at"),
             "store_name": data.get("retailer_info", {}).get("name"),
-            "items": [{"fido": fido.get("id")} for fido in data.get("fidos", [])],
+            "items": [
+                {"fido": fido.get("id"), "quantity": fido.get("quantity")}
+                for fido in data.get("fidos", [])
+            ],
         }
     except (AttributeError, TypeError) as error:  # A Struct can hold anything.
         raise UndecodableError("data does not have a factoid's shape.") from error

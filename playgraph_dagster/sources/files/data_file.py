@@ -1,13 +1,16 @@
 """One file of records: opening it, telling its format, and following the progress through it."""
 
+import codecs
 import gzip
 import io
+import re
 import shutil
+import weakref
 import zlib
 from collections.abc import Callable, Generator, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryFile
 from typing import IO, Any, NamedTuple, cast
@@ -17,9 +20,12 @@ from playgraph_dagster.sources.files.id_lists import read_id_list
 from playgraph_dagster.sources.files.json_records import read_json
 from playgraph_dagster.sources.files.reading import (
     MAX_PACKING_RATIO,
+    PLAIN,
+    Dialect,
     KnowsName,
     UnreadableFileError,
 )
+from playgraph_dagster.sources.files.survey import as_utf8, may_hold_year_last_date
 from playgraph_dagster.sources.files.tables import read_table
 from playgraph_dagster.sources.records import Record, Rejection
 
@@ -29,6 +35,8 @@ _GZIP_MARK = b"\x1f\x8b"
 _PARQUET_MARK = b"PAR1"
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 TABLE_SUFFIXES = {".csv", ".tsv"}
+# How `ingestion.rejects` begins a file, which is written our way whatever its source was.
+_OUR_REJECTS = re.compile(rb"\W*(?:Body\W+)?_rejected_at")
 _START_BYTES = 512
 _CHUNK_BYTES = 2**20
 
@@ -44,14 +52,20 @@ class DataFile:
     """A bad record is a `Rejection`; a file that cannot be read at all is a `PlayGraphError`."""
 
     def __init__(
-        self, path: Path | RemoteFile, knows: KnowsName, id_column: str | None = None
+        self,
+        path: Path | RemoteFile,
+        knows: KnowsName,
+        id_column: str | None = None,
+        dialect: Dialect = PLAIN,
     ) -> None:
         """With `id_column` it is a list of ids, whose text needs no other column and no header."""
         self.path = path
         self.fraction_read = 0.0
         self.is_table = False
-        self._knows, self._id_column = knows, id_column
-        self._begun: Iterator[Record | Rejection] | None = None
+        self.may_hold_year_last_date = False
+        """Known after `check`."""
+        self._knows, self._id_column, self._dialect = knows, id_column, dialect
+        self._copy_of_pipe: IO[bytes] | None = None
         address = str(path) if isinstance(path, Path) else path.address
         self.name = address.encode(errors="backslashreplace").decode()
         with self._translated_errors():
@@ -59,31 +73,58 @@ class DataFile:
 
     def check(self) -> bool:
         """Fail now, before anything is written, if the file is unreadable. False if it is empty."""
-        if isinstance(self.path, Path) and not self.path.is_file():
-            records = self._read()
-            first = list(islice(records, 1))
-            self._begun = chain(first, records)  # A pipe cannot be read twice.
-            return bool(first)
-        # Damage shows only in the checksum at the end, too late for wrong points already stored.
-        with self._opened() as (raw, content):
-            while content is not raw and content.read(_CHUNK_BYTES):
-                pass
+        if isinstance(self.path, Path) and not self.path.is_file() and not self._copy_of_pipe:
+            self._keep_pipe()
+        # Gzip's checksum or a bad byte may come last, too late for records already stored.
+        with closing(self._content()) as chunks:
+            folders = " ".join(partition_values(self.name).values()).encode(errors="replace")
+            self.may_hold_year_last_date = may_hold_year_last_date(chain([folders], chunks))
         with closing(self._read()) as records:
-            has_records = next(records, None) is not None
-        self.fraction_read = 0.0
-        return has_records
+            return next(records, None) is not None
 
     def __iter__(self) -> Iterator[Record | Rejection]:
-        return self._begun or self._read()
+        return self._read()
+
+    def _keep_pipe(self) -> None:
+        """A pipe cannot be read twice."""
+        with self._opened() as (raw, content):
+            if content is raw and not (start := _start(raw)).startswith(_PARQUET_MARK):
+                self._dialect_of(start)  # Before a device's endless bytes fill the disk.
+            copy = TemporaryFile()  # noqa: SIM115
+            weakref.finalize(self, copy.close)
+            shutil.copyfileobj(raw, copy)
+            copy.flush()
+        self._copy_of_pipe, self.size = copy, copy.tell()
+
+    def _content(self) -> Generator[bytes, None, None]:
+        with self._opened() as (_, content), ExitStack() as stack:
+            if (start := _start(content)).startswith(_PARQUET_MARK):
+                from playgraph_dagster.sources.files.parquet import unpacked
+
+                yield from unpacked(_seekable(content, stack), self.name)
+            else:
+                chunks = iter(partial(content.read, _CHUNK_BYTES), b"")
+                yield from as_utf8(chunks, self._dialect_of(start), self.name)
+
+    def _dialect_of(self, start: bytes) -> Dialect:
+        if _OUR_REJECTS.match(start):
+            return Dialect("utf-8")
+        if start.startswith(codecs.BOM_UTF8) and not self._dialect.is_utf8:
+            raise UnreadableFileError(self.name, "it is marked as UTF-8. Leave out --encoding")
+        if "\0" in start.decode(self._dialect.codec, "replace").partition("\n")[0]:
+            raise UnreadableFileError(
+                self.name,
+                f"it is not {self._dialect.encoding or 'UTF-8'} text, gzip or Parquet. Name the "
+                "encoding of text, such as --encoding utf-16 for Excel's Unicode text. "
+                "Save a workbook as CSV",
+            )
+        return self._dialect
 
     def _read(self) -> Generator[Record | Rejection, None, None]:
         partition = partition_values(self.name)
         with self._opened() as (raw, content), ExitStack() as stack:
-            start = content.peek(_START_BYTES)[:_START_BYTES]
-            if start.startswith(_PARQUET_MARK):
-                records = self._read_parquet(
-                    content if content.seekable() else _copy(content, stack)
-                )
+            if (start := _start(content)).startswith(_PARQUET_MARK):
+                records = self._read_parquet(_seekable(content, stack))
             else:
                 records = self._read_text(raw, content, start)
             for record in stack.enter_context(closing(records)):
@@ -93,18 +134,17 @@ class DataFile:
     def _read_text(
         self, raw: IO[bytes], content: IO[bytes], start: bytes
     ) -> Generator[Record | Rejection, None, None]:
-        if b"\0" in start.partition(b"\n")[0]:
-            raise UnreadableFileError(
-                self.name,
-                "it is not UTF-8 text, gzip or Parquet. Save text as UTF-8, a workbook as CSV",
-            )
+        dialect = self._dialect_of(start)
         suffix = PurePosixPath(self.name.lower().removesuffix(".gz")).suffix
-        opens_as_json = start.lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"["))
-        self.is_table = suffix in TABLE_SUFFIXES or not (opens_as_json or suffix in _JSON_SUFFIXES)
+        opening = start.decode(dialect.codec, "replace").lstrip("\ufeff \t\r\n")
+        is_json = opening.startswith(("{", "[")) or suffix in _JSON_SUFFIXES
+        self.is_table = suffix in TABLE_SUFFIXES or not is_json
         read: Callable[[IO[str], str, KnowsName], Iterator[Record | Rejection]] = read_json
-        if self.is_table:
-            read = partial(read_id_list, column=self._id_column) if self._id_column else read_table
-        with io.TextIOWrapper(content, encoding="utf-8-sig", errors="surrogateescape") as text:
+        if self.is_table and self._id_column and not dialect.columns:
+            read = partial(read_id_list, column=self._id_column, dialect=dialect)
+        elif self.is_table:
+            read = partial(read_table, dialect=dialect)
+        with io.TextIOWrapper(content, dialect.codec, dialect.errors) as text:
             for count, record in enumerate(read(text, self.name, self._knows)):
                 if count % 500 == 0 and self.size and raw.seekable():
                     self.fraction_read = raw.tell() / self.size
@@ -121,13 +161,17 @@ class DataFile:
     @contextmanager
     def _opened(self) -> Iterator[tuple[io.BufferedReader, io.BufferedReader]]:
         """The file as it is stored, and unpacked."""
-        with (
-            self._translated_errors(),
-            self.path.open("rb") if isinstance(self.path, Path) else self.path.open() as opened,
-        ):
+        with self._translated_errors(), self._open() as opened:
             raw = cast(io.BufferedReader, opened)
             is_packed = raw.peek(2).startswith(_GZIP_MARK)
             yield raw, io.BufferedReader(_Unpacking(raw, self.name)) if is_packed else raw
+
+    def _open(self) -> AbstractContextManager[IO[bytes]]:
+        if self._copy_of_pipe:
+            stream = open(self._copy_of_pipe.fileno(), "rb", closefd=False)  # noqa: SIM115
+            stream.seek(0)
+            return stream
+        return self.path.open("rb") if isinstance(self.path, Path) else self.path.open()
 
     @contextmanager
     def _translated_errors(self) -> Iterator[None]:
@@ -137,6 +181,8 @@ class DataFile:
             raise UnreadableFileError(
                 self.name, f"the gzip data is cut short or damaged. Fetch the file again ({error})"
             ) from error
+        except UnicodeError as error:
+            raise UnreadableFileError(self.name, f"{error}. Check --encoding") from error
         except OSError as error:
             raise UnreadableFileError(self.name, error.strerror or str(error)) from error
 
@@ -177,8 +223,14 @@ class _Unpacking(io.RawIOBase):
         return count
 
 
-def _copy(content: IO[bytes], stack: ExitStack) -> IO[bytes]:
-    """Parquet is read from its end, which gzip and pipes do not allow."""
+def _start(content: io.BufferedReader) -> bytes:
+    return content.peek(_START_BYTES)[:_START_BYTES]
+
+
+def _seekable(content: IO[bytes], stack: ExitStack) -> IO[bytes]:
+    """Parquet is read from its end, which gzip does not allow."""
+    if content.seekable():
+        return content
     copy = stack.enter_context(TemporaryFile())  # noqa: SIM115
     shutil.copyfileobj(content, copy)
     return copy

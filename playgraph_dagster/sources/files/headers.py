@@ -39,7 +39,8 @@ class NoHeaderError(UnreadableFileError):
         super().__init__(
             name,
             f"none of its first {HEADER_WITHIN_LINES} lines is a header with known field "
-            f"names. It begins {first_line[:200]!r}. Add a header, or rename or map the columns",
+            f"names. It begins {first_line[:200]!r}. Add a header or give it with --columns, "
+            "or rename or map the columns",
         )
         self.columns = columns
         """The cells of the line that looks most like a header, if any does."""
@@ -101,6 +102,24 @@ class Header:
         widest = max(rows, key=_filled, default=[])
         raise NoHeaderError(name, first, [] if _has_values(widest) else widest)
 
+    @classmethod
+    def given(
+        cls, columns: Sequence[str], opening: Sequence[str], name: str, knows: KnowsName
+    ) -> Self:
+        """For a table without one. The delimiter is that which gives rows of its width."""
+        if not _known(columns, knows):
+            raise UnreadableFileError(name, "--columns names none of our fields")
+        widths = {
+            delimiter: [len(_split(line, delimiter)) for line in opening]
+            for delimiter in (_DELIMITERS if len(columns) > 1 else ",")
+        }
+        delimiter = max(widths, key=lambda d: (widths[d].count(len(columns)), max(widths[d])))
+        if (widest := max(widths[delimiter])) < len(columns):
+            raise UnreadableFileError(
+                name, f"--columns names {len(columns)} columns, and its rows have {widest}"
+            )
+        return cls(columns, delimiter, name, knows)
+
     @cached_property
     def line(self) -> str:
         text = io.StringIO()
@@ -137,7 +156,8 @@ class Header:
 
 
 def _split(line: str, delimiter: str) -> list[str]:
-    return next(csv.reader([line[:_LONGEST_HEADER]], delimiter=delimiter, skipinitialspace=True))
+    line = line[:_LONGEST_HEADER].removeprefix("\ufeff")
+    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
 
 
 def _known(cells: Sequence[str], knows: KnowsName) -> int:

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import IO
 
 from playgraph_dagster.sources.files.headers import HEADER_WITHIN_LINES, Header, NoHeaderError
-from playgraph_dagster.sources.files.reading import KnowsName
+from playgraph_dagster.sources.files.reading import PLAIN, Dialect, KnowsName
 from playgraph_dagster.sources.files.tables import (
     BadRowError,
     Lines,
@@ -26,10 +26,10 @@ _TITLE = re.compile(r"[^\d ]+ ")
 
 
 def read_id_list(
-    text: IO[str], name: str, knows: KnowsName, column: str
+    text: IO[str], name: str, knows: KnowsName, column: str, dialect: Dialect = PLAIN
 ) -> Iterator[Record | Rejection]:
     """An id that stands under no header is given the name `column`."""
-    lines = Lines(text)
+    lines = Lines(text, dialect.has_escapes)
     opening = list(islice(lines.upcoming(), HEADER_WITHIN_LINES))
     try:
         header_number, header = Header.find(opening, name, knows, least_known=1)
@@ -51,7 +51,7 @@ def read_id_list(
         if table and others:
             yield Rejection(origin, f"a row above the header, which is on line {header_number}")
         elif others or (not header and re.search("[;\t]", first)):
-            advice = f"Begin the file with a header that names them, one of them {column}"
+            advice = f"Name them in a header or with --columns, one of them {column}"
             yield Rejection(origin, f"the line has several columns. {advice}")
         else:
             yield Record(origin, {column: unguarded(first)})

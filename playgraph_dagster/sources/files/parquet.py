@@ -1,6 +1,7 @@
 """Parquet rows, with their values in Python's own types."""
 
 from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from typing import IO
 
 import pyarrow as pa
@@ -30,6 +31,28 @@ def read_parquet(
     content: IO[bytes], name: str
 ) -> Generator[tuple[Record | Rejection, float], None, None]:
     """Each row, with the fraction of the file that has been read."""
+    with _opened(content, name) as file:
+        rows, count = (
+            (row for batch in _batches(file) for row in _rows(batch)),
+            file.metadata.num_rows,
+        )
+        for number, row in enumerate(rows, 1):
+            origin = f"{name}:{number}"
+            record = Record(origin, row) if isinstance(row, dict) else Unreadable(origin, *row)
+            yield record, number / count
+
+
+def unpacked(content: IO[bytes], name: str) -> Iterator[bytes]:
+    """The values as Arrow holds them, where text can be searched without converting a row."""
+    with _opened(content, name) as file:
+        for batch in _batches(file):
+            for buffer in filter(None, (b for column in batch.columns for b in column.buffers())):
+                for start in range(0, buffer.size, _BYTES_CONVERTED_AT_ONCE):
+                    yield buffer[start : start + _BYTES_CONVERTED_AT_ONCE].to_pybytes()
+
+
+@contextmanager
+def _opened(content: IO[bytes], name: str) -> Iterator[pq.ParquetFile]:
     try:
         file = pq.ParquetFile(
             content,
@@ -38,12 +61,8 @@ def read_parquet(
             # As nanoseconds, Spark's year 9999 would wrap round to a plausible date.
             coerce_int96_timestamp_unit="ms",
         )
-        _check_limits(metadata := file.metadata, name)
-        rows = (row for batch in _batches(file) for row in _rows(batch))
-        for number, row in enumerate(rows, 1):
-            origin = f"{name}:{number}"
-            record = Record(origin, row) if isinstance(row, dict) else Unreadable(origin, *row)
-            yield record, number / metadata.num_rows
+        _check_limits(file.metadata, name)
+        yield file
     except (pa.ArrowException, OSError) as error:
         raise UnreadableFileError(
             name, f"the Parquet data is cut short or damaged. Fetch the file again ({error})"

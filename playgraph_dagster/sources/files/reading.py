@@ -1,7 +1,9 @@
 """What the readers of the several formats agree on."""
 
+import codecs
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from playgraph_dagster.errors import PlayGraphError
 
@@ -21,8 +23,33 @@ TOO_MANY_COLUMNS = f"it has over {MAX_COLUMNS:,} columns, the limit. Export only
 TOO_LONG = f"longer than the limit of {MAX_RECORD_CHARACTERS:,} characters"
 NOT_UTF8 = "not UTF-8 text. Save the file as UTF-8"
 
-# Text is decoded with surrogateescape, so that a bad byte costs its own record and no other.
+# What surrogateescape makes of a bad byte, which then costs its own record and no other.
 _BAD_BYTE = re.compile("[\udc80-\udcff]")
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """What a person says of how a text file is written."""
+
+    encoding: str | None = None
+    columns: tuple[str, ...] = ()
+    has_escapes: bool = False
+
+    @property
+    def is_utf8(self) -> bool:
+        return codecs.lookup(self.encoding or "utf-8").name.startswith("utf-8")
+
+    @property
+    def codec(self) -> str:
+        return self.encoding if self.encoding and not self.is_utf8 else "utf-8-sig"
+
+    @property
+    def errors(self) -> str:
+        """A bad byte may mean another encoding, unless somebody has said that this is UTF-8."""
+        return "surrogateescape" if self.encoding and self.is_utf8 else "strict"
+
+
+PLAIN = Dialect()
 
 
 class UnreadableFileError(PlayGraphError):

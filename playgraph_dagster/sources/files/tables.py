@@ -16,8 +16,10 @@ from playgraph_dagster.sources.files.reading import (
     MAX_RECORD_CHARACTERS,
     MAX_RECORD_VALUES,
     NOT_UTF8,
+    PLAIN,
     TOO_LONG,
     TOO_MANY_VALUES,
+    Dialect,
     KnowsName,
     has_bad_bytes,
 )
@@ -32,6 +34,7 @@ _SNOWFLAKE_NULLS = (r"\N", r"\\N")
 _EXCEL_TEXT = re.compile(r'="([^"]*)"')
 _GUARDED = re.compile(r"'+(?:[\t\r\n]|\s*[=+@-])")
 _PADDING_AFTER_QUOTE = re.compile(r'" +(?=[,;\t|]|$)')
+_ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _STRAY_QUOTE = 'a stray quote ("). Quote the whole cell, and double any quote inside it'
 
 
@@ -42,8 +45,8 @@ class BadRowError(Exception):
 class Lines:
     """A file's lines, numbered from 1, with a look at those to come."""
 
-    def __init__(self, text: IO[str]) -> None:
-        self._text = text
+    def __init__(self, text: IO[str], has_escapes: bool = False) -> None:
+        self._text, self.has_escapes = text, has_escapes
         self._ahead: deque[str] = deque()
         self.number = 0
         self.taken: list[str] = []
@@ -76,12 +79,17 @@ class Lines:
         return line
 
 
-def read_table(text: IO[str], name: str, knows: KnowsName) -> Iterator[Record | Rejection]:
-    lines = Lines(text)
+def read_table(
+    text: IO[str], name: str, knows: KnowsName, dialect: Dialect = PLAIN
+) -> Iterator[Record | Rejection]:
+    lines = Lines(text, dialect.has_escapes)
     opening = list(islice(lines.upcoming(), HEADER_WITHIN_LINES))
     if not any(map(str.strip, opening)) and len(opening) < HEADER_WITHIN_LINES:
         return
-    header_number, header = Header.find(opening, name, knows)
+    if dialect.columns:
+        header_number, header = 0, Header.given(dialect.columns, opening, name, knows)
+    else:
+        header_number, header = Header.find(opening, name, knows)
     del opening
     while lines.number < header_number:
         line = lines.take()
@@ -104,6 +112,8 @@ def read_rows(
             if header.is_replaced_by(cells):
                 header = Header(cells, header.delimiter, name, knows)
                 continue
+            if len(cells) != len(header.columns) and not lines.has_escapes:
+                _check_escapes(line, header.delimiter)
             _check_width(cells, len(header.columns), is_complete=line.endswith("\n"))
         except BadRowError as error:
             row = "".join(lines.taken).rstrip("\n")
@@ -121,7 +131,7 @@ def read_row(line: str, lines: Lines, delimiter: str, width: int) -> list[str]:
     if len(line) > MAX_RECORD_VALUES and line.count(delimiter) > MAX_RECORD_VALUES:
         raise BadRowError(TOO_MANY_VALUES)
     line = line.removeprefix("\ufeff")  # Where files were joined end to end.
-    if '"' in line:
+    if '"' in line or (lines.has_escapes and "\\" in line):
         cells = _read_quoted_row(line, lines, delimiter, width)
     else:
         cells = line.rstrip("\n").split(delimiter)
@@ -138,8 +148,18 @@ def _read_quoted_row(line: str, lines: Lines, delimiter: str, width: int) -> lis
         yield _PADDING_AFTER_QUOTE.sub('"', line) if '" ' in line and is_padded else line
         yield from islice(lines.upcoming(), MAX_LINES_PER_ROW - 1)
 
+    def keep_other_backslashes(text: str) -> str:
+        """`csv` would drop them, and read Snowflake's null as the letter N."""
+        return _ESCAPE.sub(lambda m: m[0] if m[1] in f'{delimiter}\\"\n' else f"\\{m[0]}", text)
+
     for is_padded in (False, True):
-        reader = csv.reader(row_lines(), delimiter=delimiter, skipinitialspace=True, strict=True)
+        reader = csv.reader(
+            map(keep_other_backslashes, row_lines()) if lines.has_escapes else row_lines(),
+            delimiter=delimiter,
+            escapechar="\\" if lines.has_escapes else None,
+            skipinitialspace=True,
+            strict=True,
+        )
         try:
             cells = next(reader)
             break
@@ -166,6 +186,14 @@ def _plain(cell: str) -> str:
     if cell in _SNOWFLAKE_NULLS:
         return ""
     return formula[1] if (formula := _EXCEL_TEXT.fullmatch(cell)) else cell
+
+
+def _check_escapes(line: str, delimiter: str) -> None:
+    if f"\\{delimiter}" in line or line.endswith("\\\n"):
+        raise BadRowError(
+            "a backslash before a delimiter or a line's end, and cells that do not fit the "
+            "header. If it escapes them, as in Snowflake's exports, add --backslash-escapes"
+        )
 
 
 def _check_width(cells: Sequence[str], width: int, is_complete: bool) -> None:

@@ -1,6 +1,7 @@
 """The launchpad's door to the same functions."""
 
 import os
+from pathlib import Path
 
 import pytest
 
@@ -33,6 +34,17 @@ def test_each_correction_is_made_and_survives_the_loss_of_the_graph(database, gr
         database.reset_with_schema()
         writer.write(graph, left, NOW)
         assert launch(instance, job, accept_loss=bool(left)).success
+    assert_graph_is(graph, [*EVENTS, reverse("t0", NOW)], erased=["u2"])
+
+
+def test_a_form_says_how_to_read_its_file(graph, instance):
+    writer.write(graph, EVENTS, NOW)
+    (path := Path("list.csv").resolve()).write_text("u1;g1;t0;fraud\nu2;g1;t0;left\n", "utf-16")
+    form = {"file": str(path), "encoding": "utf-16", "columns": "user_id,game,transaction,why"}
+
+    assert launch(instance, "reverse_job", **form, only=["why=fraud"]).success
+    assert launch(instance, "erase_job", **form, only=["why=left"]).success
+
     assert_graph_is(graph, [*EVENTS, reverse("t0", NOW)], erased=["u2"])
 
 

@@ -155,3 +155,37 @@ def test_users_stored_under_ids_that_are_now_refused_can_still_be_reset(graph, c
     for event in events:
         assert cli("reset", "--user", event.user_id, "--yes").exit_code == 0
     assert edges(graph) == []
+
+
+def test_no_file_is_written_or_sent_while_one_has_a_date_with_two_readings(graph, queues, cli):
+    good = save_events("a.jsonl", [MILESTONE] * 1500)
+    Path("b.csv").write_text(
+        "POINTS_AWARDED;Zoë;go;t1;5;25/03/2026;05/06/2026;1\n"
+        "POINTS_AWARDED;Zoë;go;t2;5;04/03/2026;05/06/2026;1\n"
+        "POINTS_AWARDED;Zoë;go;t3;5;04/03/2026;05/06/2026;2\n",
+        "cp1252",
+    )
+    columns = "eventType,userId,appId,transactionId,points,timestamp,expiresAt,status"
+    flags = ["--encoding", "cp1252", "--columns", columns, "--json"]
+    for command in ("ingest", "publish"):
+        refused = cli(command, good, "b.csv", *flags)
+        assert (refused.exit_code, "--date-order" in refused.stderr) == (2, True)
+    assert edges(graph) == []
+    flags += ["--date-order", "day-first", "--only", "status=1"]
+
+    assert cli("publish", "b.csv", *flags).json == {"sent": 2, "ignored": 1, "rejected": 0}
+
+    streamed = parse(map(unwrap, queues.main.receive(2, 60, 60)), ParsingSettings(), NOW)
+    rows = json.loads(json.dumps([event.as_row() for event in streamed.events], default=iso))
+    rows.sort(key=lambda row: row["transaction_id"])
+    assert rows == cli("ingest", "--dry-run", "b.csv", *flags).json["samples"]
+    assert [row["timestamp"][:10] for row in rows] == ["2026-03-25", "2026-03-04"]
+
+
+def test_a_status_column_is_read_as_awards_and_reversals_in_two_loads(graph, cli):
+    rows = [f"u1,go,{id},900,2026-03-01,{status}" for id, status in ("a1", "b1", "a2")]
+    Path("a.csv").write_text("\n".join(["userId,appId,trans_uuid,points,timestamp,status", *rows]))
+    awards = cli("ingest", "a.csv", "--only=status=1", "--set=eventType=POINTS_AWARDED", "--json")
+    taken = cli("ingest", "a.csv", "--only=status=2", "--set=eventType=POINTS_REVERSED", "--json")
+    assert (counts(awards), counts(taken)) == ([2, 0, 1, 0], [1, 0, 2, 0])
+    assert edges(graph)[0][2] == 900

@@ -104,3 +104,15 @@ def test_a_new_format_leaves_no_file_of_the_old_one(instance):
 
     assert run_job(instance, asset_selection=[dg.AssetKey("audience_winback")]).success
     assert (lists(), withdrawn()) == ({"winback.parquet", "winback.holdout.parquet"}, {})
+
+
+def test_an_entry_and_the_command_say_how_to_read_their_opt_outs(cli):
+    Path("consent.csv").write_text("idle;no\nother;yes\n", "utf-16")
+    reading = {"encoding": "utf-16", "columns": "user_id,mail", "only": "mail=no"}
+    want(WINBACK | {"holdout": 0, "exclude": "consent.csv"} | reading)
+    flags = [f"--{name}={value}" for name, value in reading.items()]
+    asked = "audience", "lapsed-players", "--param=game=go", "--param=days=1", "--json"
+
+    assert cli(*asked, "--exclude=consent.csv", *flags).json["excluded"] == 1
+    assert cli("records", "build").exit_code == 0
+    assert len(Path("out/audiences/winback.csv").read_text().splitlines()) == 1

@@ -232,7 +232,7 @@ def test_rejects_stay_rejected_until_mended_and_then_load_with_the_same_flags(re
         json.dumps(MILESTONE | {"player": "broken"}).replace(": 50", ": lots"),
     )
     pq.write_table(pa.Table.from_pylist([bad | {"player": 7, "timestamp": NOW}]), "c.parquet")
-    flags = "--map", "player=userId"
+    flags = "--map", "player=userId", "--encoding", "utf-8"
 
     first = read(table, documents, "c.parquet", *flags, "--rejects", f"first-{kept}")
     unmended = read(f"first-{kept}", *flags, "--rejects", kept)

@@ -71,7 +71,8 @@ def test_numbers_are_milliseconds_from_ten_to_the_eleventh():
     [
         ("01/02/2026", "day-first or month-first"),
         ("1.2.2026 10:00", "day-first or month-first"),
-        ("01/02/26", "day-first or month-first"),
+        ("01/02/26", "no four-digit year"),
+        ("25,03,2026", "not a time"),
         ("3/25/26", "no four-digit year"),
         *((v, "not a time") for v in ("2026-02-30", "20261301", "yesterday", "1.77E+12", True)),
         *((v, "not a time") for v in ("2026-03-25 13:30 PST", "2026-03-25+02:00", float("inf"))),

@@ -99,6 +99,23 @@ def test_a_users_own_schema_is_read_by_its_field_names(tmp_path):
         parse(Feed.RECEIPTS, b"", **theirs)
 
 
+@pytest.mark.parametrize(("label", "kept"), [("", 3), ("optional", 2)])
+def test_a_quantity_that_was_never_set_is_no_void(tmp_path, label, kept):
+    schema = THEIR_RECEIPT.replace("bytes fido", f"{label} int64 quantity = 2; string fido")
+    (tmp_path / "theirs.proto").write_text(schema)
+    made = compile_protos(tmp_path, tmp_path / "set", "theirs.proto")
+    theirs = {"descriptor_set": made, "receipt_message": "theirs.Scan"}
+    scan = receipts.decoder_for(Feed.RECEIPTS, KafkaSettings(**theirs)).message_class(
+        id="r1", user_id=7, purchase_date=ITEM.at_ms
+    )
+    for quantity in (None, 2, 0, -1):
+        scan.items.add(fido=ITEM.product_id, quantity=quantity)
+
+    batch = parse(Feed.RECEIPTS, scan.SerializeToString(), **theirs)
+
+    assert (len(batch.events), batch.ignored) == (kept, {"returned or void": 4 - kept})
+
+
 @pytest.fixture(scope="module")
 def their_factoids(tmp_path_factory):
     folder = tmp_path_factory.mktemp("protos")

@@ -69,7 +69,7 @@ def test_a_parquet_time_beyond_python_costs_only_its_row():
         (gzip.compress(LONG_TABLE)[:-100], "gzip data is cut short"),
         (gzip.compress(LONG_TABLE)[:-8] + bytes(8), "gzip data is cut short or damaged"),
         (FORMATS["parquet"][:-20], "Parquet data is cut short"),
-        ("id,name\n7,Go\n".encode("utf-16"), "not UTF-8 text"),
+        ("id,name\n7,Go\n".encode("utf-16"), "--encoding utf-16"),
         (b"PK\x03\x04\x14\x00\x06\x00", "a workbook as CSV"),
     ],
     ids=range(5),
