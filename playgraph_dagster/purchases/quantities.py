@@ -1,6 +1,7 @@
 """Whether a line's quantity makes it a purchase. Only its sign matters."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 
 from playgraph_dagster.ingestion.fields import FieldError, is_null, native, quote, spells_null
@@ -26,7 +27,7 @@ def is_returned_or_void(quantity: object) -> bool:
         quantity = quantity["value"]
     if is_null(quantity) or spells_null(quantity):
         return False
-    text = str(native(quantity)).strip()
+    text = unicodedata.normalize("NFKC", str(native(quantity))).strip()
     written = _QUANTITY.fullmatch(text) if len(text) <= _LONGEST else None
     if written is None:
         raise FieldError(f"is not a number such as 2, 0.45 or -1: {quote(quantity)}")

@@ -84,6 +84,8 @@ class PurchaseHistory:
         self._from_archive: dict[str, int] = {}
         self._unlisted = 0
         self._bounds: list[int] = []
+        # These speak for an unread archive. One may since have moved back, so it is never `last`.
+        self._firsts = [edge.first_ms for edge in edges if edge.first_ms is not None]
         for edge in edges:
             self._take(edge)
 
@@ -133,10 +135,10 @@ class PurchaseHistory:
         overflow, kept = split_at_cap((at_ms, id) for id, at_ms in self.receipts.items())
         unread = max(0, self.archive_size - len(self._from_archive))
         times = len(self.receipts) + unread + self._unlisted + (self.gap.events if self.gap else 0)
-        moments = [*self.receipts.values(), *self._bounds]
+        moments = [*self.receipts.values(), *self._bounds] or self._firsts
         if not moments:
             raise self._damaged("holds no time at all")
-        first, last = min(moments), max(moments)
+        first, last = min(moments + self._firsts), max(moments)
         values = EdgeValues(
             [at_ms for at_ms, _ in kept],
             [receipt_id for _, receipt_id in kept],
@@ -166,8 +168,6 @@ class PurchaseHistory:
         if unlisted and edge.last_ms is not None:
             span_ms = round(edge.avg_interval_days * (edge.times - 1) * DAY_MS)
             self._bounds += (edge.last_ms, edge.first_ms or edge.last_ms - span_ms)
-        elif edge.first_ms is not None:
-            self._bounds.append(edge.first_ms)
         self._unlisted += unlisted
 
     def _note(self, receipt_id: str, at_ms: int) -> None:

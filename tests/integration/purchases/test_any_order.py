@@ -86,3 +86,11 @@ def test_four_writers_with_the_same_items_count_each_once(graph):
 
     assert_purchases_are(graph, items)
     assert written == len({(i.user_id, i.product_id, i.receipt_id) for i in items})
+
+
+def test_an_earlier_copy_of_a_pairs_only_purchase_moves_its_last_time_too(graph):
+    copies = [line("r1", 2), line("r1", 1)]
+    for copy in copies:
+        writer.write(graph, [copy], NOW)
+
+    assert_purchases_are(graph, copies)

@@ -4,6 +4,7 @@ import csv
 from pathlib import Path
 
 import pandas as pd
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -82,11 +83,15 @@ def test_returns_from_any_source_leave_the_graph_of_what_was_bought(graph, cli, 
     assert counts.received + sum(map(loaded.get, counts.counts())) == len(deliveries)
 
 
-def test_a_real_shops_purchases_equal_a_count_in_pandas(graph, cli, shared_data):
-    table = pd.read_csv(shared_data / "online_retail.csv.gz", dtype=str, nrows=3000)
-    table.to_csv("slice.csv.gz", index=False)
+@pytest.mark.parametrize("rows", [3000, pytest.param(None, marks=pytest.mark.long)])
+def test_a_real_shops_purchases_equal_a_count_in_pandas(graph, cli, shared_data, rows):
+    whole = shared_data / "online_retail.csv.gz"
+    table = pd.read_csv(whole, dtype=str, nrows=rows)
+    table.to_csv("slice.csv", index=False)
 
-    result = cli("purchases", "ingest", "slice.csv.gz", "--json", *RETAIL_FLAGS).json
+    result = cli(
+        "purchases", "ingest", "slice.csv" if rows else whole, "--json", *RETAIL_FLAGS
+    ).json
 
     sold = table[table.Quantity.astype(int) > 0]
     known = sold.dropna(subset="CustomerID")

@@ -18,7 +18,7 @@ def parse(quantity, line=LINE):
     "quantity",
     [
         *(1, 0.45, 1e-7, Decimal("0.001"), "2", "+2", "0,45", ".5", "0.45 kg", "1,250", "1 250,5"),
-        *("1.00E+03", {"value": "2"}, None, "", "NULL", "N/A", float("nan")),
+        *("1.00E+03", "\uff12", {"value": "2"}, None, "", "NULL", "N/A", float("nan")),
     ],
 )
 def test_a_line_with_a_positive_quantity_or_none_is_a_purchase(quantity):
