@@ -25,6 +25,7 @@ _BUFFER_BYTES = 2**16
 _BYTES_PER_LIST_ITEM = 64  # Once it is in Python.
 # A value takes many times more room in Python than in Arrow.
 _BYTES_CONVERTED_AT_ONCE = 2**20
+_AS_BYTES = {pa.string().id: pa.binary(), pa.large_string().id: pa.large_binary()}
 
 
 def read_parquet(
@@ -43,12 +44,21 @@ def read_parquet(
 
 
 def unpacked(content: IO[bytes], name: str) -> Iterator[bytes]:
-    """The values as Arrow holds them, where text can be searched without converting a row."""
+    """The text in the file, to be searched without converting a row."""
     with _opened(content, name) as file:
         for batch in _batches(file):
-            for buffer in filter(None, (b for column in batch.columns for b in column.buffers())):
-                for start in range(0, buffer.size, _BYTES_CONVERTED_AT_ONCE):
-                    yield buffer[start : start + _BYTES_CONVERTED_AT_ONCE].to_pybytes()
+            for column in batch.columns:
+                yield from _text_in(column)
+
+
+def _text_in(column: pa.Array) -> Iterator[bytes]:
+    """Arrow keeps values end to end, where two prices can look like a date."""
+    if column.type.id in _AS_BYTES and column.nbytes <= _BYTES_CONVERTED_AT_ONCE:
+        yield b"\n".join([*filter(None, column.view(_AS_BYTES[column.type.id]).to_pylist()), b""])
+    elif not pa.types.is_primitive(column.type):
+        for buffer in filter(None, column.buffers()):
+            for start in range(0, buffer.size, _BYTES_CONVERTED_AT_ONCE):
+                yield buffer[start : start + _BYTES_CONVERTED_AT_ONCE].to_pybytes()
 
 
 @contextmanager

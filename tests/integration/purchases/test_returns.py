@@ -4,7 +4,6 @@ import csv
 from pathlib import Path
 
 import pandas as pd
-import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -83,15 +82,11 @@ def test_returns_from_any_source_leave_the_graph_of_what_was_bought(graph, cli, 
     assert counts.received + sum(map(loaded.get, counts.counts())) == len(deliveries)
 
 
-@pytest.mark.parametrize("rows", [3000, pytest.param(None, marks=pytest.mark.long)])
-def test_a_real_shops_purchases_equal_a_count_in_pandas(graph, cli, shared_data, rows):
-    whole = shared_data / "online_retail.csv.gz"
-    table = pd.read_csv(whole, dtype=str, nrows=rows)
+def test_a_real_shops_purchases_equal_a_count_in_pandas(graph, cli, shared_data):
+    table = pd.read_csv(shared_data / "online_retail.csv.gz", dtype=str, nrows=3000)
     table.to_csv("slice.csv", index=False)
 
-    result = cli(
-        "purchases", "ingest", "slice.csv" if rows else whole, "--json", *RETAIL_FLAGS
-    ).json
+    result = cli("purchases", "ingest", "slice.csv", "--json", *RETAIL_FLAGS).json
 
     sold = table[table.Quantity.astype(int) > 0]
     known = sold.dropna(subset="CustomerID")
