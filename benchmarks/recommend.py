@@ -30,7 +30,7 @@ def games_in_order_of_first_play(path: Path) -> dict[str, list[str]]:
 
 
 def related_games(played: dict[str, list[str]], min_support: int) -> list[Row]:
-    edges = [(user, game, 0, 0, 0, None, None, None) for user in played for game in played[user]]
+    edges = [(user, game, 0, 0, 0, *[None] * 5) for user in played for game in played[user]]
     games = [(game, *[None] * 6) for game in {edge[1] for edge in edges}]
     with open_database(512) as database:
         for table, rows in ((EDGES, edges), (MILESTONES, []), (GAMES, games)):

@@ -41,7 +41,7 @@ class Annotation(NamedTuple):
     def of_row(cls, row: Sequence[Any]) -> "Annotation":
         """The row has the columns of the snapshot's view `annotations`, after its key."""
         completed_ms, reversed_ms, reason, *by_hand, points, _, listed = row
-        takebacks = ()
+        takebacks: tuple[Takeback, ...] = ()
         if reversed_ms is not None:
             takebacks = _read(listed) or (Takeback(reversed_ms, ALL_POINTS, reason or "", True),)
         return cls(completed_ms, takebacks, *by_hand)._replace(points=points)

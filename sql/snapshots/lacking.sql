@@ -29,7 +29,10 @@ WITH old_pairs AS (
   SELECT user_id, app_id, true, 'Play events'
   FROM gone_annotations AS was LEFT JOIN annotations AS now USING (user_id, app_id, transaction_id)
   WHERE (was.reversed_at IS NOT NULL AND now.reversed_at IS NULL)
-     OR (was.reversals IS NOT NULL AND now.reversed_points < coalesce(was.reversed_points, was.points))
+     -- Each is [time, points, reason, whether format 2 stored it]. Loading one of those again lowers it.
+     OR now.reversed_points < list_max([
+          TRY_CAST(taken ->> 1 AS BIGINT) FOR taken IN TRY_CAST(was.reversals AS JSON[]) IF (taken ->> 3) = 'false'
+        ])
      OR (was.completed_at IS NOT NULL AND now.completed_at IS NULL)
   UNION
   SELECT user_id, NULL, true, 'corrections'

@@ -82,3 +82,4 @@ def test_new_events_leave_what_format_2_stored_also_through_a_restore(database, 
     ]
     writer.write(graph, events(), NOW)
     assert_graph_is(graph, events() + new)
+    take(graph, outputs)  # The points that came back are no loss.

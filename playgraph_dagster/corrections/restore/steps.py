@@ -41,7 +41,10 @@ class RestoreStep(NamedTuple):
 
 
 def _events(graph: Graph, rows: Tuples, now: datetime) -> Appended:
-    events = [PlayEvent(*r[:5], origin="snapshot", offers=offers.stored(*r[5:])) for r in rows]
+    events = [
+        PlayEvent(user, game, at_ms, id, points, origin="snapshot", offers=offers.stored(*given))
+        for user, game, at_ms, id, points, *given in rows
+    ]
     return play.write(graph, events, now)
 
 

@@ -170,7 +170,8 @@ def _store_afresh(
 ) -> bool:
     """The writer's own rules make the edge, as if these events arrived for the first time."""
     pair, dates = (row["app_id"], row["user_id"]), [edge[-2] for edge in row["edges"]]
-    given = offers.joined((), chain(*(offers.stored(*lists, ms) for _, ms, _, *lists in dates)))
+    held = (offers.stored(at_ms, until_ms, ms) for _, ms, _, at_ms, until_ms in dates)
+    given = offers.joined((), chain(*held))
     completed = min((ms for _, _, ms, *_ in dates if ms is not None), default=None)
     expires, lists = offers.latest_expiry(given), offers.as_lists(given)
     blank = StoredPlays(

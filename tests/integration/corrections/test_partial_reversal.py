@@ -4,13 +4,16 @@ from pathlib import Path
 
 import pytest
 
+from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.graph.reading import ReadOptions
 from playgraph_dagster.play import reads, writer
 from playgraph_dagster.play.checks.whole_graph import check_graph
 from playgraph_dagster.play.upkeep.repair import repair
+from playgraph_dagster.records.layout import open_records
 from tests.support.corrected import reverse_by_hand
 from tests.support.play_histories import offenders, on_edge
-from tests.support.play_model import NOW, day, edge_of, milestone, reverse
+from tests.support.play_model import NOW, day, edge_of, milestone, query, reverse
+from tests.support.records import take
 
 AWARD = milestone("t", day(1), 900, completed=True)
 
@@ -69,3 +72,18 @@ def test_the_checks_see_points_that_ignore_it_and_a_repair_takes_them(graph):
     repair(graph, clock=lambda: NOW)
 
     assert edge_of(graph)["total_points"] == 600
+
+
+def test_no_build_replaces_a_snapshot_that_knows_of_a_larger_one(graph):
+    writer.write(graph, [AWARD, reverse("t", day(2), points=300)], NOW)
+    (smaller,) = query(graph, "MATCH (a:PlayAnnotation) RETURN a._reversals AS listed")
+    writer.write(graph, [reverse("t", day(3))], NOW)
+    take(graph, outputs := open_records("out"))
+    query(
+        graph,
+        "MATCH (a:PlayAnnotation) SET a._reversals = $listed, a.reversed_points = 300",
+        **smaller,
+    )
+
+    with pytest.raises(PlayGraphError, match="The graph lacks Play events"):
+        take(graph, outputs, full=True)
