@@ -16,6 +16,7 @@ from playgraph_dagster.ingestion.listed import read_user_ids_at
 from playgraph_dagster.ingestion.reading_options import AS_USUAL, ReadingOptions
 from playgraph_dagster.insights.audiences import leaving_out, parameters
 from playgraph_dagster.insights.audiences.definitions import Audience
+from playgraph_dagster.insights.brands import add_brands
 from playgraph_dagster.snapshots.asking import OpenSnapshot
 from playgraph_dagster.snapshots.database import plain_rows, statement
 from playgraph_dagster.storage.spreadsheets import cell
@@ -77,6 +78,7 @@ def build(opened: OpenSnapshot, request: AudienceRequest) -> BuiltAudience:
         if request.opt_outs is None
         else read_user_ids_at(request.opt_outs, request.reading, warnings.append)
     )
+    add_brands(database)
     database.run("insights/named")
     values = parameters.bind(database, audience, request.given)
     salt = json.dumps([audience.name, parameters.as_asked(audience, request.given, values)])

@@ -9,10 +9,11 @@ from pathlib import Path
 from playgraph_dagster.errors import PlayGraphError
 
 OURS = Path(__file__).parents[2] / "sql" / "audiences"
-NAMED_KINDS = ("game", "retailer", "category", "product")
+NAMED_KINDS = ("game", "retailer", "category", "product", "brand")
+_KINDS = ("number", "chance", "text", *NAMED_KINDS)
 
 _PARAMETER = re.compile(
-    rf"\$(?P<name>\w+) *\((?P<kind>number|text|{'|'.join(NAMED_KINDS)})"
+    rf"\$(?P<name>\w+) *\((?P<kind>{'|'.join(_KINDS)})"
     r"(?:, *(?P<optional>optional|default (?P<default>[^)]+)))?\)(?::(?P<meaning>.*))?"
 )
 _ONE_OF = "Needs one of:"
@@ -92,8 +93,8 @@ def read(file: Path) -> Audience:
         else:
             raise PlayGraphError(
                 f"{file} has a parameter that cannot be read: {line}. Write it like "
-                "`-- $days (number, default 30): How far back.` The kinds are number, text, "
-                f"{', '.join(NAMED_KINDS)}."
+                "`-- $days (number, default 30): How far back.` The kinds are "
+                f"{', '.join(_KINDS)}."
             )
     return Audience(
         file.stem, " ".join(purpose).strip(), parameters, one_of, query, file.parent == OURS

@@ -1,15 +1,22 @@
 """Turns what a person typed into the values that an audience's statement is given."""
 
+import re
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 
 from playgraph_dagster.errors import PlayGraphError
-from playgraph_dagster.ingestion.fields import FieldError, parse_text, parse_whole_number
-from playgraph_dagster.insights.audiences.definitions import Audience, AudienceParameter
-from playgraph_dagster.purchases.ids import category_id, to_uuid
+from playgraph_dagster.ingestion.fields import FieldError, parse_text, parse_whole_number, quote
+from playgraph_dagster.insights.audiences.definitions import (
+    NAMED_KINDS,
+    Audience,
+    AudienceParameter,
+)
+from playgraph_dagster.insights.item_ids import derived_id
 from playgraph_dagster.snapshots.database import Database
 
 # A time that is further back than this many days is out of DuckDB's range.
 _LARGEST_NUMBER = 100_000_000
+_CHANCE = re.compile(r"(?P<number>[0-9]*\.?[0-9]+) ?(?P<percent>%?)")
 
 
 def check(audience: Audience, given: Mapping[str, Sequence[str]]) -> None:
@@ -30,7 +37,10 @@ def check(audience: Audience, given: Mapping[str, Sequence[str]]) -> None:
 def bind(
     database: Database, audience: Audience, given: Mapping[str, Sequence[str]]
 ) -> dict[str, object]:
-    """An absent one is None. A game, retailer, category or product is a sorted list of ids."""
+    """An absent one is None. A game, retailer, category or product is a sorted list of ids.
+
+    A brand is a sorted list of its spellings in `products.brand`.
+    """
     values: dict[str, object] = {}
     for parameter in audience.parameters:
         texts = given.get(parameter.name) or ([parameter.default] if parameter.default else [])
@@ -50,24 +60,37 @@ def as_asked(
         if isinstance(values[parameter.name], list):
             texts = ",".join(given.get(parameter.name) or [parameter.default or ""])
             asked[parameter.name] = sorted({text.strip().casefold() for text in texts.split(",")})
+        elif values[parameter.name] is None and parameter.kind in ("brand", "chance"):
+            del asked[parameter.name]  # An audience that gained one still holds out the same users.
     return sorted(asked.items())
 
 
 def _value(database: Database, parameter: AudienceParameter, texts: Sequence[str]) -> object:
     texts = list(dict.fromkeys(map(parse_text, texts)))
-    if parameter.kind not in ("number", "text"):
+    if parameter.kind in NAMED_KINDS:
         return sorted({id for text in texts for id in _ids(database, parameter.kind, text)})
     if len(texts) > 1:
         raise FieldError("has more than one value")
+    if parameter.kind == "chance":
+        return _chance(texts[0])
     return (
         texts[0] if parameter.kind == "text" else parse_whole_number(texts[0], 0, _LARGEST_NUMBER)
     )
 
 
+def _chance(text: str) -> float:
+    if written := _CHANCE.fullmatch(text):
+        chance = Decimal(written["number"]) / (100 if written["percent"] else 1)
+        if chance <= 1:
+            return float(chance)
+    raise FieldError(f"is not a chance from 0 to 1: {quote(text)}. Write it like 0.25 or 25%")
+
+
 def _ids(database: Database, kind: str, text: str) -> list[str]:
     def find(text: str) -> list[str]:
-        derived = {"category": category_id(text), "product": to_uuid(text)}.get(kind)
-        rows = database.tuples("insights/find", kind=kind, text=text, derived_id=derived)
+        rows = database.tuples(
+            "insights/find", kind=kind, text=text, derived_id=derived_id(kind, text)
+        )
         return [id for (id,) in rows]
 
     # A name may have a comma in it, so the whole is tried first.

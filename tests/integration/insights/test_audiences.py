@@ -265,7 +265,7 @@ def test_an_audience_cannot_read_the_opt_outs_of_the_one_before(world, cli):
         assert daily_lists.save_all(connections, outputs, newest(outputs, NOW), print) == []
 
     tables = {name for name in users_in("out/audiences/nosy.csv") if not name.startswith("no_")}
-    assert tables == {"audience", "snapshot", "twins"}
+    assert tables == {"audience", "brands", "snapshot", "twins"}
 
 
 def test_a_user_erased_since_the_snapshot_is_in_nothing_that_sql_can_reach(world, cli):

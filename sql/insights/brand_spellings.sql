@@ -1,0 +1,3 @@
+-- Every text that is stored as a brand.
+-- Reads: products.
+SELECT DISTINCT brand FROM products WHERE brand IS NOT NULL
