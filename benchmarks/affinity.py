@@ -1,4 +1,4 @@
-"""How honest affinity is, what a large build takes, and a large audience's memory."""
+"""How honest affinity is, and what a large build, a large audience and a read take."""
 
 import argparse
 import json
@@ -7,15 +7,24 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from benchmarks import reads
 from playgraph_dagster.cli.output import print_rows
+from playgraph_dagster.graph import rules, schema
+from playgraph_dagster.graph.client import Graph
+from playgraph_dagster.insights.affinity import storing
+from playgraph_dagster.insights.reads import games_favouring
 from playgraph_dagster.local.isolation import isolated
+from playgraph_dagster.local.settings import LocalSettings
+from playgraph_dagster.local.stack import idle_stack
 from playgraph_dagster.records.layout import open_records
+from playgraph_dagster.settings import Neo4jSettings
 from playgraph_dagster.snapshots import saving
 from playgraph_dagster.snapshots.database import open_database
 from playgraph_dagster.snapshots.marker import Progress, TableParts
@@ -34,6 +43,10 @@ outputs = layout.open_records(sys.argv[1])
 with build.open_build(outputs, snapshot, settings.RecordsSettings()) as built:
     assert built.stage("affinity").check.passed
     print(built.bundle("affinity").first_file().decode())
+"""
+_CATALOGUE = """
+UNWIND range(1, 100000) AS n
+CREATE (:Product {product_id: 'product ' + n, name: 'The product ' + n, brand: 'Brand ' + n % 5000})
 """
 
 
@@ -79,6 +92,51 @@ def save_snapshot(folder: str, users: int, games: int) -> None:
     print(f"{len(baskets.shopper):,} purchases of {users:,} users, and {len(players)} games")
 
 
+def time_the_reverse_question(games: int) -> None:
+    """Item k is favoured by about 1/k as many games as the first. Two builds are in the graph."""
+    dice, shares = np.random.default_rng(0), 1 / np.arange(1, 2_001)
+    counts = ("q_value", "player_buyers", "expected_player_buyers", "other_buyers")
+    figures = dict.fromkeys(("lift_at_least", "lift_at_most", *counts), 1)
+
+    def game(number: int) -> dict[str, object]:
+        items = dice.choice(2_000, reads.FINDINGS_PER_GAME // 2, False, shares / shares.sum())
+        findings = [
+            {"kind": kind, f"{kind}_id": f"{kind} {n}", "name": f"The {kind} {n}", **figures}
+            | {"lift": 1 + dice.random()}
+            for kind in ("brand", "product")
+            for n in items
+        ]
+        shoppers = {"players": 1, "other_shoppers": 1}
+        return {"app_id": f"g{number}", "app_name": "Game", **shoppers, "findings": findings}
+
+    with isolated(), idle_stack(LocalSettings()) as stack:
+        (server := stack["neo4j"]).start()
+        try:
+            with Graph(Neo4jSettings.load(server.environment())) as graph:
+                schema.ensure(graph, rules.PURCHASES)
+                graph.driver.execute_query(_CATALOGUE)
+                for _ in range(2):
+                    storing.store(graph, NOW, map(game, range(games)))
+                for case, kind, items, answer_has in (
+                    ("a brand", "brand", [f"Brand {n}" for n in range(0, 2_000, 4)], "rows"),
+                    ("by name", "product", [f"the product {n}" for n in range(500)], "rows"),
+                    ("100 rows", "brand", [f"Brand {n % 20}" for n in range(500)], "is_cut"),
+                    (
+                        "no finding",
+                        "brand",
+                        [f"Brand {n}" for n in range(2_000, 5_000, 30)],
+                        "note",
+                    ),
+                    ("unknown", "product", [f"Prodcut {n}" for n in range(10)], "unknown"),
+                ):
+                    calls = [partial(reads.ask, games_favouring, graph, kind, it) for it in items]
+                    assert getattr(calls[0](), answer_has), case
+                    print(case, end=" ")
+                    reads.report(games_favouring, warm_up=calls, timed=calls)
+        finally:
+            server.stop()
+
+
 def timed(step: str, *arguments: str) -> tuple[dict[str, object], Any]:
     started = time.monotonic()
     with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.PIPE) as process:
@@ -95,7 +153,15 @@ def main() -> None:
     parser.add_argument("--users", type=int, default=1_000_000)
     parser.add_argument("--games", type=int, default=500)
     parser.add_argument("--trials", type=int, default=100, help="Games for each row on honesty.")
+    parser.add_argument("--only-read", action="store_true", help="Time the reverse question alone.")
     sizes = parser.parse_args()
+    if not sizes.only_read:
+        time_the_build(sizes)
+        print_rows(honesty(sizes.trials))
+    time_the_reverse_question(sizes.games)
+
+
+def time_the_build(sizes: argparse.Namespace) -> None:
     with isolated(), TemporaryDirectory() as folder:
         os.environ.update(PLAYGRAPH_HOME=folder, PLAYGRAPH_RECORDS_OUT=folder)
         # In a process of its own, because a child's peak memory starts at its parent's.
@@ -114,7 +180,6 @@ def main() -> None:
             assert counts["users"] + counts["held_out"] == sizes.users
             rows.append(row)
     print_rows(rows)
-    print_rows(honesty(sizes.trials))
 
 
 if __name__ == "__main__":

@@ -93,7 +93,8 @@ def time_per_user_reads(graph, past, count):
 
 def time_affinity(graph, count):
     """The findings are made up, so that every game has far more than a read returns."""
-    finding = dict.fromkeys((field.name for field in fields(Affinity)), 1) | {"kind": "product"}
+    finding = dict.fromkeys((field.name for field in fields(Affinity)), 1)
+    finding |= {"kind": "product", "product_id": "1", "name": "1"}
     findings = [{**finding, "lift": 1000.0 - rank} for rank in range(FINDINGS_PER_GAME)]
     counts = {"app_name": None, "players": 1, "other_shoppers": 1}
     app_ids = [f"game-{number}" for number in range(large_graph.GAMES)]

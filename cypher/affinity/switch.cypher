@@ -7,5 +7,6 @@ SET current._lock = true
 REMOVE current._lock
 WITH current, NOT coalesce(properties(current).at > $at, false) AS is_newest,
      COUNT { MATCH (a:Affinity) WHERE a.key STARTS WITH $build + '/' } = $count AS is_whole
-FOREACH (_ IN CASE WHEN is_whole AND is_newest THEN [1] END | SET current.build = $build, current.at = $at)
+FOREACH (_ IN CASE WHEN is_whole AND is_newest THEN [1] END |
+  SET current.build = $build, current.at = $at, current.has_brands = true)
 RETURN is_whole, is_newest

@@ -28,16 +28,16 @@ func run(arguments []string) error {
 	if len(arguments) == 0 {
 		return errUsage
 	}
-	options, kinds := Options{Now: time.Now()}, []string{"product", "category", "retailer"}
+	options, kinds := Options{Now: time.Now()}, []string{"product", "category", "retailer", "brand"}
 	flags := flag.NewFlagSet(arguments[0], flag.ExitOnError)
 	user := flags.String("user", "", "a user's id")
 	game := flags.String("game", "", "a game's id or name")
 	flags.TextVar(&options.Now, "at", options.Now, "answer for this RFC 3339 time")
 	flags.IntVar(&options.LookbackDays, "lookback-days", 90, "how many days back to look")
 	flags.IntVar(&options.Limit, "limit", 100, "the most rows")
-	flags.Func("kind", "only product, category or retailer", func(kind string) error {
+	flags.Func("kind", "only product, category, retailer or brand", func(kind string) error {
 		if !slices.Contains(kinds, kind) {
-			return errors.New("choose one of product, category and retailer")
+			return errors.New("choose one of product, category, retailer and brand")
 		}
 		kinds = []string{kind}
 		return nil

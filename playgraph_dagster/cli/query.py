@@ -14,6 +14,7 @@ from playgraph_dagster.cli.options import (
     name_option,
     time_option,
 )
+from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.graph.client import Graph
 from playgraph_dagster.graph.reading import Answer, ReadOptions
 from playgraph_dagster.insights import reads as insights
@@ -94,15 +95,38 @@ def overlap(
 def affinity(
     graph: Graph,
     options: ReadOptions,
-    game: OneGame,
-    kind: Annotated[AffinityKind | None, typer.Option(help="Only this kind of row.")] = None,
+    game: AnyGame = None,
+    kind: Annotated[
+        AffinityKind | None, typer.Option(help="With --game, only this kind of row.")
+    ] = None,
+    brand: Annotated[str | None, name_option("--brand", "A brand's name.")] = None,
+    product: Annotated[str | None, name_option("--product", "A product's id or name.")] = None,
+    category: Annotated[str | None, name_option("--category", "A category's id or name.")] = None,
+    retailer: Annotated[str | None, name_option("--retailer", "A retailer's id or name.")] = None,
 ) -> Answer[Any]:
     """What a game's players buy more than comparable shoppers, with chance ruled out.
 
+    With a brand, product, category or retailer in place of the game: whose players favour it.
     It reads the findings of the latest daily records. No rows is an answer too.
     """
-    kinds = [kind] if kind else insights.AFFINITY_KINDS
-    return insights.affinity(graph, game, options, kinds=kinds)
+    named: dict[AffinityKind, str | None] = {
+        "brand": brand,
+        "product": product,
+        "category": category,
+        "retailer": retailer,
+    }
+    items = [(its_kind, text) for its_kind, text in named.items() if text]
+    if game and not items:
+        kinds = [kind] if kind else insights.AFFINITY_KINDS
+        return insights.affinity(graph, game, options, kinds=kinds)
+    if game or len(items) != 1:
+        raise PlayGraphError(
+            "Give exactly one of --game, --brand, --product, --category and --retailer."
+        )
+    ((its_kind, text),) = items
+    if kind not in (None, its_kind):
+        raise PlayGraphError(f"--kind {kind} does not go with --{its_kind}. Leave it out.")
+    return insights.games_favouring(graph, its_kind, text, options)
 
 
 @question()

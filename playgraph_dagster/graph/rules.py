@@ -37,7 +37,12 @@ PLAY = (
     ANNOTATIONS,
 )
 
-AFFINITY = (*BOOKKEEPING, Rule("affinity", "Affinity", ("key", "rank"), is_unique=False))
+AFFINITY = (
+    *BOOKKEEPING,
+    Rule("affinity", "Affinity", ("key", "rank"), is_unique=False),
+    Rule("affinity_by_id", "Affinity", ("_by_id",), is_unique=False),
+    Rule("affinity_by_name", "Affinity", ("_by_name",), is_unique=False),
+)
 
 PURCHASES = (
     *COMMON,

@@ -12,14 +12,21 @@ from playgraph_dagster.clock import utc_now
 from playgraph_dagster.graph.client import Graph, Row
 from playgraph_dagster.graph.reading import PRESENT, Answer, ReadOptions, ask, ask_about_user, fetch
 from playgraph_dagster.insights import exclusions, rows
+from playgraph_dagster.insights.affinity.finding_items import find_items
+from playgraph_dagster.insights.item_ids import derived_id
 from playgraph_dagster.play.reads import find_games, unknown_game
 from playgraph_dagster.purchases.ids import category_id
+from playgraph_dagster.purchases.storing.descriptions import UNCATEGORIZED_ID
 
-AFFINITY_KINDS: Sequence[rows.AffinityKind] = ("product", "category", "retailer")
+AFFINITY_KINDS: Sequence[rows.AffinityKind] = ("product", "category", "retailer", "brand")
 
 _NOT_BUILT = (
     "Affinity has not been computed on this graph yet. Run `playgraph records build`, or launch "
     "build_daily_records."
+)
+_NO_BRANDS = (
+    "The latest build is from before PlayGraph tested brands. Run `playgraph records build`, or "
+    "launch build_daily_records."
 )
 _PROFILE_LISTS = {
     "games": rows.ProfileGame,
@@ -66,8 +73,52 @@ def affinity(
         return answer
     if not (silent := sorted(set(find_games(graph, game, options)) - listed)):
         return answer if listed else unknown_game(game)
-    games = fetch(graph, "insights/affinity_games", options, app_ids=silent)
-    return replace(answer, note=" ".join(_why_none(game, kinds) for game in games) or _NOT_BUILT)
+    if not (builds := fetch(graph, "insights/affinity_build", options)):
+        return replace(answer, note=_NOT_BUILT)
+    tested = [kind for kind in kinds if kind != "brand" or builds[0]["has_brands"]]
+    games = fetch(graph, "insights/affinity_games", options, app_ids=silent) if tested else []
+    notes = [_why_none(game, tested) for game in games]
+    return replace(answer, note=" ".join(notes if tested == [*kinds] else [*notes, _NO_BRANDS]))
+
+
+def games_favouring(
+    graph: Graph, kind: rows.AffinityKind, item: str, options: ReadOptions
+) -> Answer[rows.FavouringGame]:
+    """The games whose players buy an item more than comparable shoppers, from the same findings.
+
+    `item` is an id or a name. Without rows, `unknown` or `note` says why.
+    """
+
+    def findings(items: list[str]) -> Answer[rows.FavouringGame]:
+        return ask(graph, "insights/games_favouring", _favouring, options, kind=kind, items=items)
+
+    own_id = derived_id(kind, item)
+    if (kind, own_id) in (("brand", None), ("category", UNCATEGORIZED_ID)):
+        return Answer([], unknown=f"{item!r} stands for no {kind}, and is never tested.")
+    asked = [item, own_id or item]
+    if (answer := findings(asked)).rows:
+        return answer
+    ids, nearest = find_items(graph, kind, item, options)
+    if not ids:
+        hint = f" The nearest are {', '.join(map(repr, nearest))}." if nearest else ""
+        return Answer([], unknown=f"No {kind} has the id or name {item!r}.{hint}")
+    # The findings have one name for it, which may be a twin's or an earlier one.
+    if not set(ids) <= set(asked) and (answer := findings(ids)).rows:
+        return answer
+    if not (builds := fetch(graph, "insights/affinity_build", options)):
+        return Answer([], note=_NOT_BUILT)
+    if kind == "brand" and not builds[0]["has_brands"]:
+        return Answer([], note=_NO_BRANDS)
+    return Answer(
+        [],
+        note=f"No game's players stood out from chance for the {kind} {item!r}, in the "
+        f"{rows.AFFINITY_DAYS} days before {builds[0]['at']}. It takes at least "
+        f"{rows.FEWEST_BUYERS} buyers to be tested.",
+    )
+
+
+def _favouring(at: str, **columns: Any) -> rows.FavouringGame:
+    return rows.FavouringGame(**columns, at=datetime.fromisoformat(at))
 
 
 def _finding(at: str, **columns: Any) -> rows.Affinity:

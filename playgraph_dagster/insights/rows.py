@@ -6,9 +6,10 @@ from typing import Literal
 
 from playgraph_dagster.play.reads import Status
 
-AffinityKind = Literal["product", "category", "retailer"]
+AffinityKind = Literal["product", "category", "retailer", "brand"]
 
 AFFINITY_DAYS = 90
+FEWEST_BUYERS = 10
 FEWEST_TO_TELL = 30
 """With fewer players, or fewer other shoppers, having no finding says nothing."""
 
@@ -47,6 +48,29 @@ class Affinity:
     at: datetime
     games: int
     """How many games the name stands for."""
+    brand_id: str | None = None
+
+
+@dataclass(frozen=True)
+class FavouringGame:
+    app_id: str
+    app_name: str | None
+    kind: AffinityKind
+    name: str | None
+    lift: float
+    lift_at_least: float
+    lift_at_most: float
+    q_value: float
+    player_buyers: int
+    players: int
+    expected_player_buyers: float
+    other_buyers: int
+    other_shoppers: int
+    product_id: str | None
+    category_id: str | None
+    retailer_id: str | None
+    brand_id: str | None
+    at: datetime
 
 
 @dataclass(frozen=True)

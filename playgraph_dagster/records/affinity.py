@@ -12,6 +12,8 @@ from playgraph_dagster.records.layout import AFFINITY, file_stem
 from playgraph_dagster.storage.store import File
 
 FINDINGS_IN_OVERVIEW = 10
+# A favourite brand's own products often have higher lifts, and would crowd it out.
+BRANDS_IN_OVERVIEW = 3
 
 
 def affinity_files(history: History) -> Iterator[File]:
@@ -25,7 +27,14 @@ def affinity_files(history: History) -> Iterator[File]:
                 "finding_count": len(game.findings),
             }
             waiting.write(encode({"at": at, **document}) + b"\n")
-            games.append(document | {"findings": game.findings[:FINDINGS_IN_OVERVIEW]})
+            brands = [row for row in game.findings if row["kind"] == "brand"]
+            games.append(
+                document
+                | {
+                    "findings": game.findings[:FINDINGS_IN_OVERVIEW],
+                    "brands": brands[:BRANDS_IN_OVERVIEW],
+                }
+            )
         totals = {"shoppers": counts.shoppers, "items_tested": counts.items_tested}
         yield json_file(AFFINITY, {"at": at, "days": AFFINITY_DAYS, **totals, "games": games})
         waiting.seek(0)

@@ -1,7 +1,7 @@
--- Who bought what within the window, and who played what. An item is a product, category or
--- retailer that enough shoppers have in common. Shoppers, items and games are numbered from 0.
--- Reads: purchases, products, twins, visits, shops_at, retailers, edges, milestones, games,
---   affinity_window. Makes: banded, items, took, affinity_games, played.
+-- Who bought what within the window, and who played what. An item is a product, brand, category
+-- or retailer that enough shoppers have in common. Shoppers, items and games are numbered from 0.
+-- Reads: purchases, products, twins, product_brands, visits, shops_at, retailers, edges, milestones,
+--   games, affinity_window. Makes: banded, items, took, affinity_games, played.
 CREATE OR REPLACE MACRO in_window(moment) AS
   epoch_ms(moment) > (SELECT since_ms FROM affinity_window)
   AND epoch_ms(moment) <= (SELECT at_ms FROM affinity_window);
@@ -9,8 +9,10 @@ CREATE OR REPLACE MACRO in_window(moment) AS
 -- A product that is stored under two forms of its id is one product, described by its UUID's node.
 CREATE OR REPLACE TABLE goods AS
 SELECT product_id, id, (dense_rank() OVER (ORDER BY id) - 1)::INTEGER AS thing,
-       first(name) OVER twin AS name, first(category_id) OVER twin AS category_id
+       first(name) OVER twin AS name, first(category_id) OVER twin AS category_id,
+       product_brands.brand, brand_id
 FROM (SELECT *, coalesce(uuid, product_id) AS id FROM products LEFT JOIN twins USING (product_id))
+LEFT JOIN product_brands USING (product_id)
 WINDOW twin AS (PARTITION BY id ORDER BY product_id <> id, product_id);
 
 CREATE OR REPLACE TABLE things AS
@@ -22,6 +24,12 @@ FROM (
   FROM products
   WHERE category_id <> (SELECT uncategorized FROM affinity_window)
   GROUP BY category_id
+  UNION ALL
+  -- A brand is shown as most of its products spell it.
+  SELECT 'brand', brand_id, trim(arg_max(brand, (spelled_so, brand)))
+  FROM (SELECT brand_id, brand, count(DISTINCT id) AS spelled_so FROM goods GROUP BY ALL)
+  WHERE brand_id IS NOT NULL
+  GROUP BY brand_id
   UNION ALL
   SELECT 'retailer', retailer_id, name FROM retailers
 );
@@ -45,6 +53,12 @@ SELECT DISTINCT shopper, things.thing
 FROM had
 JOIN (SELECT DISTINCT thing, category_id FROM goods) USING (thing)
 JOIN things ON kind = 'category' AND id = category_id;
+
+INSERT INTO had
+SELECT DISTINCT shopper, things.thing
+FROM had
+JOIN (SELECT DISTINCT thing, brand_id FROM goods) USING (thing)
+JOIN things ON kind = 'brand' AND id = brand_id;
 
 -- Of another service's visits, only the last to each retailer has a time.
 INSERT INTO had

@@ -12,7 +12,7 @@ from playgraph_dagster.snapshots import tables
 from playgraph_dagster.snapshots.views import Views
 from tests.support.played import NOW, day
 
-CATEGORIES, RETAILERS = 300, 100
+CATEGORIES, RETAILERS, BRANDS = 300, 100, 1_999
 RECENTLY_MS = to_ms(day(-10))
 
 
@@ -69,6 +69,7 @@ def as_tables(baskets, players):
         tables.PRODUCTS: {
             "product_id": _ids("p", products),
             "name": _ids("Product ", products),
+            "brand": _ids("Brand ", products % BRANDS),
             "category": _ids("Aisle ", products % CATEGORIES),
             "category_id": _ids("CAT_aisle_", products % CATEGORIES),
         },

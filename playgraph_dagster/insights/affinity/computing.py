@@ -11,18 +11,18 @@ from numpy.typing import NDArray
 from playgraph_dagster.clock import DAY_MS
 from playgraph_dagster.graph.client import Row
 from playgraph_dagster.insights.affinity.statistics import significant
-from playgraph_dagster.insights.rows import AFFINITY_DAYS, FEWEST_TO_TELL
+from playgraph_dagster.insights.brands import add_brands
+from playgraph_dagster.insights.rows import AFFINITY_DAYS, FEWEST_BUYERS, FEWEST_TO_TELL
 from playgraph_dagster.purchases.storing.descriptions import UNCATEGORIZED_ID
 from playgraph_dagster.snapshots.database import Database
 from playgraph_dagster.snapshots.tables import NUMBER, columns
 
-FEWEST_BUYERS = 10
 # Each band reaches this much further than the last. A fixed number of bands would not do: in a
 # large sample, the differences in activity that are left within a band pass for findings.
 BAND_RATIO = 1.1
 
 _COUNTS_IN_HAND = 2_000_000
-_KEYS = ("product_id", "category_id", "retailer_id")
+_KEYS = ("product_id", "category_id", "retailer_id", "brand_id")
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,7 @@ class AffinityCounts:
         since_ms = at_ms - AFFINITY_DAYS * DAY_MS
         row = (UNCATEGORIZED_ID, since_ms, at_ms, FEWEST_BUYERS, BAND_RATIO)
         database.create("affinity_window", window, [row])
+        add_brands(database)
         database.run("affinity/prepare")
         self._band_sizes = _summed(*self._arrays("affinity/band_sizes", 2))
         self._item, self._band, self._in_band = self._arrays("affinity/buyers", 3)

@@ -26,7 +26,7 @@ def store(graph: Graph, at: datetime, games: Iterable[Row]) -> bool:
         pass
     build, count = secrets.token_hex(8), 0
     for nodes in chunked(_nodes(build, games), BATCH_SIZE):
-        graph.write("affinity/add", nodes=nodes)
+        graph.write("affinity/add", build=build, nodes=nodes)
         count += len(nodes)
     (row,) = graph.write("affinity/switch", build=build, at=iso(at), count=count)
     if not row["is_whole"]:
