@@ -84,6 +84,8 @@ def sql(
             print_rows([dict(zip(names, row, strict=True)) for row in islice(rows, limit or LIMIT)])
         if next(rows, None):
             say("The limit cut this result. Raise --limit, or use --csv or --json.", "yellow")
+        for warning in opened.fetch_views_of(query):
+            remark(warning)
 
 
 @app.command()

@@ -7,6 +7,7 @@ from playgraph_dagster.corrections import safekeeping
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.graph import erasures
 from playgraph_dagster.graph.pages import id_pages
+from playgraph_dagster.insights.forecasts import chances
 from playgraph_dagster.insights.settings import SqlSettings
 from playgraph_dagster.operations.connections import Connections
 from playgraph_dagster.records.settings import RecordsSettings
@@ -24,9 +25,9 @@ def without_erased(
     """It refuses unless it can learn who has been erased, from the snapshot's own graph."""
     memory_mb = connections.settings(RecordsSettings).records_memory_mb
     spill_mb = connections.settings(SqlSettings).sql_spill_mb
-    return open_snapshot(
-        outputs, snapshot, memory_mb, _erased_digests(outputs, snapshot, connections), spill_mb
-    )
+    erased = _erased_digests(outputs, snapshot, connections)
+    late = chances.views(outputs, snapshot, memory_mb)
+    return open_snapshot(outputs, snapshot, memory_mb, erased, spill_mb, late)
 
 
 def _erased_digests(outputs: Store, snapshot: Snapshot, connections: Connections) -> Iterator[str]:

@@ -17,7 +17,7 @@ from playgraph_dagster.errors import OutageError, PlayGraphError
 from playgraph_dagster.graph.client import Graph
 from playgraph_dagster.insights.affinity import storing
 from playgraph_dagster.insights.audiences import daily
-from playgraph_dagster.records import bundles, layout, publishing
+from playgraph_dagster.records import bundles, forecasts, layout, publishing
 from playgraph_dagster.records.analytics import activity, cooccurrence, funnel
 from playgraph_dagster.records.bundles import Bundle
 from playgraph_dagster.records.documents import Document, json_file
@@ -32,7 +32,7 @@ from playgraph_dagster.records.players import (
 )
 from playgraph_dagster.records.publishing import Published
 from playgraph_dagster.records.report.page import report_page
-from playgraph_dagster.records.report.plots import activity_plots, funnel_plots
+from playgraph_dagster.records.report.plots import activity_plots, forecast_plots, funnel_plots
 from playgraph_dagster.records.settings import RecordsSettings
 from playgraph_dagster.records.tallies import Tally
 from playgraph_dagster.snapshots import pruning, shelf, taking
@@ -94,7 +94,7 @@ def open_build(outputs: Store, snapshot: Snapshot, settings: RecordsSettings) ->
 
 
 def require_passed(step: str, check: Check) -> None:
-    if not check.passed:
+    if check.blocks and not check.passed:
         differences = "; ".join(
             "{files} hold {in_files} {total}, not {expected}".format_map(row)
             for row in check.offenders
@@ -124,6 +124,8 @@ class Build:
                 self.snapshot.totals, player_files=self._settings.records_player_files
             ):
                 raise _DisagreementError
+        if step == "forecasts":
+            return Staged(count, size, forecasts.calibration(self.document(step)))
         return Staged(count, size, TOTALS.blaming(wrong))
 
     def store_affinity(self, graph: Graph) -> bool:
@@ -140,6 +142,8 @@ class Build:
                 return activity_plots(self.document(step))
             case "funnel":
                 return funnel_plots(self.document(step))
+            case "forecasts":
+                return forecast_plots(self.document(step))
             case "report":
                 return self.plots("activity") | self.plots("funnel")
         return {}
@@ -167,10 +171,14 @@ class Build:
         return published
 
     @cached_property
-    def _history(self) -> History:
+    def _opened(self) -> Views:
         self._views.open(self.snapshot, TABLES)
         self._views.add_twins()
-        return History(self._database, to_ms(self.snapshot.at))
+        return self._views
+
+    @cached_property
+    def _history(self) -> History:
+        return History(self._opened.database, to_ms(self.snapshot.at))
 
     def _files(self, step: str) -> Iterable[File]:
         player_files = self._settings.records_player_files
@@ -189,6 +197,9 @@ class Build:
                 from playgraph_dagster.records.affinity import affinity_files
 
                 return affinity_files(self._history)
+            case "forecasts":
+                scorecard = forecasts.scorecard(self._opened, self.snapshot)
+                return [json_file(layout.SCORECARD, scorecard)]
             case "funnel":
                 return [json_file(layout.FUNNEL, funnel(self._history))]
             case "standings":

@@ -5,9 +5,9 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import TypeVar
+from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 import duckdb
 import pyarrow as pa
@@ -15,7 +15,7 @@ import pyarrow as pa
 from playgraph_dagster.clock import iso, to_ms
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.snapshots import marker
-from playgraph_dagster.snapshots.database import Database, open_database
+from playgraph_dagster.snapshots.database import open_database
 from playgraph_dagster.snapshots.hiding import HidingViews
 from playgraph_dagster.snapshots.marker import Snapshot
 from playgraph_dagster.snapshots.tables import TABLES, TIME, columns
@@ -33,10 +33,34 @@ _LEAST_SPILL_MB, _SPILL_PER_STORED_BYTE = 4_000, 20
 _READS = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN, duckdb.StatementType.MULTI)
 
 
-@dataclass(frozen=True)
+class LateView(NamedTuple):
+    """A view of files that are no part of the snapshot, fetched once a statement names it."""
+
+    name: str
+    schema: pa.Schema
+    fetch: Callable[[Path], tuple[list[Path], str]]
+    """Given a folder for copies, returns the files and what their reader should know."""
+
+
 class OpenSnapshot:
-    snapshot: Snapshot
-    database: Database
+    def __init__(self, snapshot: Snapshot, views: HidingViews, late: Iterable[LateView]) -> None:
+        self.snapshot, self.database, self._hiding = snapshot, views.database, views
+        self._late = list(late)
+        self._remarks: dict[str, str] = {}
+        for view in self._late:
+            # A statement that builds the name from pieces must not take the view for empty.
+            refusal = f"error('Write out the name {view.name} in the statement.')"
+            nulls = pa.table([pa.nulls(1, field.type) for field in view.schema], view.schema.names)
+            self.database.connection.from_arrow(nulls).filter(refusal).create_view(view.name)
+
+    def fetch_views_of(self, query: str) -> list[str]:
+        """Returns what the reader of its result should know. Running it fetches them too."""
+        named = [view for view in self._late if view.name in query.lower()]
+        for view in (view for view in named if view.name not in self._remarks):
+            files, remark = view.fetch(self.database.folder)
+            self._hiding.of_files(files, view.schema).create_view(view.name)
+            self._remarks[view.name] = remark
+        return [*filter(None, (self._remarks[view.name] for view in named))]
 
     def age(self, now: datetime) -> str:
         hours = (now - self.snapshot.at) / timedelta(hours=1)
@@ -48,6 +72,7 @@ class OpenSnapshot:
             statements = self.database.connection.extract_statements(query)
         if len(statements) != 1 or statements[0].type not in _READS:
             raise PlayGraphError(f"Give one SELECT statement. {self._views()}")
+        self.fetch_views_of(query)
         return set(statements[0].named_parameters)
 
     def batches(
@@ -87,7 +112,8 @@ class OpenSnapshot:
             raise PlayGraphError(f"{error}\n{self._views()}") from None
 
     def _views(self) -> str:
-        listed = (f"  {v}: {', '.join(self.database.connection.table(v).columns)}" for v in VIEWS)
+        names = (*VIEWS, *(view.name for view in self._late))
+        listed = (f"  {v}: {', '.join(self.database.connection.table(v).columns)}" for v in names)
         return "\n".join(["The views and their columns are:", *listed])
 
 
@@ -98,6 +124,7 @@ def open_snapshot(
     memory_mb: int,
     erased: Iterable[str],
     spill_mb: int | None = None,
+    late: Iterable[LateView] = (),
 ) -> Iterator[OpenSnapshot]:
     """No view has a row of a user whose digest is in `erased`."""
     with open_database(memory_mb) as database:
@@ -111,7 +138,7 @@ def open_snapshot(
         database.create("snapshot", columns("id", at=TIME), [(snapshot.id, to_ms(snapshot.at))])
         database.run("snapshots/as_of")
         database.run("snapshots/confine")
-        yield OpenSnapshot(snapshot, database)
+        yield OpenSnapshot(snapshot, views, late)
 
 
 def newest(outputs: Store, now: datetime) -> Snapshot:

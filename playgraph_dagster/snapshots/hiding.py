@@ -9,7 +9,7 @@ from pathlib import Path
 
 import duckdb
 import pyarrow as pa
-from pyarrow.dataset import dataset, field
+from pyarrow.dataset import Dataset, dataset, field
 
 from playgraph_dagster.snapshots.database import Database, open_database
 from playgraph_dagster.snapshots.marker import Part, Snapshot, TableParts
@@ -45,10 +45,17 @@ class HidingViews(Views):
             if len(other.connection.table("newly_erased")):
                 self._hidden = [id for (id,) in other.tuples("snapshots/erased_since")]
 
+    def of_files(self, files: Sequence[Path], schema: pa.Schema) -> duckdb.DuckDBPyRelation:
+        """Parquet files that are no part of the snapshot."""
+        return self._without_hidden(dataset([*map(str, files)], schema))
+
     def _read(
         self, parts: Sequence[Part], if_none: str, schema: pa.Schema
     ) -> duckdb.DuckDBPyRelation:
-        if not (parts and self._hidden and _USER in schema.names):
+        if not (parts and _USER in schema.names):
             return super()._read(parts, if_none, schema)
-        rows = dataset([self._local[part.path] for part in parts])
-        return self.database.connection.from_arrow(rows.filter(~field(_USER).isin(self._hidden)))
+        return self._without_hidden(dataset([self._local[part.path] for part in parts]))
+
+    def _without_hidden(self, rows: Dataset) -> duckdb.DuckDBPyRelation:
+        shown = rows.filter(~field(_USER).isin(self._hidden)) if self._hidden else rows
+        return self.database.connection.from_arrow(shown)

@@ -17,8 +17,8 @@ _OUTRANKED = re.compile(r".*/outranked(?:-kept-until-(\d{8}T\d{9}Z))?")
 # Earlier releases staged their files as ZIPs.
 _OUR_FILE = re.compile(
     rf"{SNAPSHOTS}/(?P<id>\d{{8}}T\d{{9}}Z-[0-9a-f]{{12}})/"
-    r"(_complete\.json|(edges|milestones|games)\.parquet|staged/[a-z]+-[0-9a-f]+\.(zip|parquet)|"
-    r"outranked(-kept-until-\d{8}T\d{9}Z)?)" + _UNFINISHED
+    r"(_complete\.json|(edges|milestones|games|purchase_forecasts|play_forecasts)\.parquet|"
+    r"staged/[a-z]+-[0-9a-f]+\.(zip|parquet)|outranked(-kept-until-\d{8}T\d{9}Z)?)" + _UNFINISHED
 )
 
 

@@ -20,7 +20,7 @@ from playgraph_dagster.defs.services import Services
 from playgraph_dagster.graph.client import Graph
 from playgraph_dagster.purchases.settings import PurchaseSettings
 from playgraph_dagster.records.layout import open_records
-from playgraph_dagster.records.plan import STEPS, TOTALS, Step
+from playgraph_dagster.records.plan import STEPS, Step
 from playgraph_dagster.records.settings import RecordsSettings
 from playgraph_dagster.snapshots import marker
 from playgraph_dagster.snapshots.marker import Snapshot
@@ -85,8 +85,7 @@ def _step_asset(place: Placement, step: Step) -> dg.AssetsDefinition:
         description=f"{step.description} Readers see it once the manifest is built.",
         group_name=GROUP,
         kinds={"matplotlib" if step.needs else "duckdb"},
-        # A step that reads no snapshot has no totals of its own to hold against one.
-        check_specs=check_specs(key, [] if step.needs else [TOTALS]),
+        check_specs=check_specs(key, [step.check] if step.check else []),
     )
     @explained
     def stage(
@@ -96,7 +95,7 @@ def _step_asset(place: Placement, step: Step) -> dg.AssetsDefinition:
 
         with _build_of(context, place) as build:
             staged = build.stage(step.name)
-            if not step.needs:
+            if step.check:
                 yield check_result(staged.check)
             require_passed(step.name, staged.check)
             plots = {
@@ -107,6 +106,8 @@ def _step_asset(place: Placement, step: Step) -> dg.AssetsDefinition:
             shown: dict[str, Any] = {"snapshot": build.snapshot.id, **counts, **plots}
             if step.name == "affinity":
                 shown |= _affinity_metadata(build, playgraph_neo4j.client)
+            if step.name == "forecasts":
+                shown |= _forecast_metadata(build)
             if step.name == "report":
                 outputs = open_records(RecordsSettings.load().location())
                 page = build.bundle(step.name).first_file()
@@ -161,6 +162,14 @@ def _affinity_metadata(build: "Build", graph: Graph) -> dict[str, Any]:
         **tables(strongest_of_each_game=strongest[:OFFENDERS_SHOWN]),
         **note("" if is_newest else "Neo4j keeps the findings of a later snapshot."),
     }
+
+
+def _forecast_metadata(build: "Build") -> dict[str, Any]:
+    from playgraph_dagster.records.forecasts import figures
+
+    scorecard = build.document("forecasts")
+    in_words = {name: card["in_words"] for name, card in scorecard["forecasts"].items()}
+    return {**in_words, **figures(scorecard)}
 
 
 def _build_of(

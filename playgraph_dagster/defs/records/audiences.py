@@ -1,5 +1,7 @@
 """An asset for each audience in PLAYGRAPH_AUDIENCES. Its plots show the audience's size."""
 
+from contextlib import suppress
+
 import dagster as dg
 
 from playgraph_dagster.clock import utc_now
@@ -8,6 +10,9 @@ from playgraph_dagster.defs.placement import Placement
 from playgraph_dagster.defs.records.assets import snapshot_for, step_key
 from playgraph_dagster.defs.reports import note
 from playgraph_dagster.defs.services import Services
+from playgraph_dagster.errors import PlayGraphError
+from playgraph_dagster.insights.audiences import definitions
+from playgraph_dagster.insights.forecasts.kinds import FORECASTS
 from playgraph_dagster.insights.settings import AudienceSettings, ExclusionSettings, SqlSettings
 from playgraph_dagster.operations import daily_lists
 from playgraph_dagster.records.layout import open_records
@@ -34,10 +39,20 @@ def _withdrawal(place: Placement) -> dg.AssetsDefinition:
     )(explained(withdrawal, despite_near_misses=True))
 
 
+def _read_steps(name: str) -> list[str]:
+    """Only a list that uses a forecast waits for it, and fails with it."""
+    with suppress(PlayGraphError, LookupError, OSError):  # Its run says what is wrong.
+        settings = AudienceSettings.load()
+        audience = definitions.find(settings.audiences[name].audience, settings.audiences_folder)
+        if any(forecast.view in audience.query.lower() for forecast in FORECASTS):
+            return ["snapshot", "forecasts"]
+    return ["snapshot"]
+
+
 def _asset(place: Placement, name: str) -> dg.AssetsDefinition:
     @dg.asset(
         key=place.key(f"audience_{name}"),
-        deps=[step_key(place, "snapshot"), step_key(place, _WITHDRAWAL)],
+        deps=[step_key(place, step) for step in (*_read_steps(name), _WITHDRAWAL)],
         description=f"The audience {name} of PLAYGRAPH_AUDIENCES, in `audiences/` of the records.",
         group_name="audiences",
         kinds={"duckdb"},

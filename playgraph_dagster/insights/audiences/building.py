@@ -84,6 +84,7 @@ def build(opened: OpenSnapshot, request: AudienceRequest) -> BuiltAudience:
     salt = json.dumps([audience.name, parameters.as_asked(audience, request.given, values)])
 
     used = opened.parameters_of(audience.query)
+    warnings += opened.fetch_views_of(audience.query)
     if wanted := used & {leaving_out.CATEGORIES, leaving_out.PRODUCTS}:
         excluded = leaving_out.excluded_ids(database, request.excluded_categories)
         values |= {name: excluded[name] for name in wanted}

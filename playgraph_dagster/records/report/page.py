@@ -10,7 +10,9 @@ from playgraph_dagster.records.documents import Document
 from playgraph_dagster.records.report.plots import (
     ON_A_DESK,
     ON_A_PHONE,
+    PlotSize,
     activity_plots,
+    forecast_plots,
     funnel_plots,
 )
 
@@ -29,7 +31,12 @@ def report_page(
     funnel: Document,
     cooccurrence: Document,
     affinity: Document,
+    forecasts: Document,
 ) -> str:
+    def plots(size: PlotSize) -> dict[str, str]:
+        of_play = activity_plots(activity, size) | funnel_plots(funnel, size)
+        return of_play | forecast_plots(forecasts, size)
+
     # Every document lists the games in the same order.
     games = summary["games"]
     largest = sorted(range(len(games)), key=lambda game: -games[game]["players"])
@@ -52,12 +59,13 @@ def report_page(
         shown=largest[:GAMES_SHOWN],
         related=[game for game in related if game["nearest"]][:RELATED_GAMES_SHOWN],
         affinity=affinity,
+        forecasts=forecasts["forecasts"],
         findings_shown=FINDINGS_SHOWN,
         neighbours_shown=NEIGHBOURS_SHOWN,
         purchase_rows_shown=PURCHASE_ROWS_SHOWN,
         min_support=cooccurrence["min_support"],
-        plots=activity_plots(activity, ON_A_DESK) | funnel_plots(funnel, ON_A_DESK),
-        narrow_plots=activity_plots(activity, ON_A_PHONE) | funnel_plots(funnel, ON_A_PHONE),
+        plots=plots(ON_A_DESK),
+        narrow_plots=plots(ON_A_PHONE),
     )
 
 

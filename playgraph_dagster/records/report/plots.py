@@ -13,9 +13,10 @@ import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from playgraph_dagster.records.documents import Document
+from playgraph_dagster.records.forecasts import tested
 
 _BLUE, _LIGHT_BLUE, _GREEN, _AMBER, _GREY = "#2b6cb0", "#90b8e0", "#2f855a", "#c07a1e", "#4a5568"
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
@@ -54,6 +55,13 @@ def activity_plots(activity: Document, size: PlotSize = IN_DAGSTER) -> dict[str,
 
 def funnel_plots(funnel: Document, size: PlotSize = IN_DAGSTER) -> dict[str, str]:
     return {"funnel": _picture(_stages, funnel["total"], size, height=1.9)}
+
+
+def forecast_plots(scorecard: Document, size: PlotSize = IN_DAGSTER) -> dict[str, str]:
+    return {
+        f"{name}_calibration": _picture(_calibration, card, size, height=2.5)
+        for name, card in tested(scorecard).items()
+    }
 
 
 def _picture(
@@ -131,3 +139,16 @@ def _stages(axes: Axes, total: Document) -> None:
     axes.set_xticks([])
     axes.tick_params(length=0)
     axes.spines["bottom"].set_visible(False)
+
+
+def _calibration(axes: Axes, card: Document) -> None:
+    tenths = card["last_week"]["rankings"][card["in_use"]]["calibration"]
+    places = range(1, len(tenths) + 1)
+    came = axes.bar(places, [tenth["rate"] for tenth in tenths], color=_LIGHT_BLUE)
+    (said,) = axes.plot(places, [tenth["mean_chance"] for tenth in tenths], "o-", color=_AMBER)
+    axes.legend([said, came], ["Chance given", "Came about"], frameon=False)
+    axes.set_xticks(places)
+    axes.set_xlabel("Tenths, the likeliest first")
+    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.grid(axis="y")
