@@ -1,5 +1,6 @@
 """The whole pipeline on servers of its own, told step by step and then checked."""
 
+import json
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -23,9 +24,11 @@ from playgraph_dagster.play.pages import size_of
 from playgraph_dagster.play.reads import play_graph
 from playgraph_dagster.purchases import writer
 from playgraph_dagster.purchases.settings import PurchaseSettings
-from playgraph_dagster.records.layout import open_records
+from playgraph_dagster.records.layout import SCORECARD, open_records
 from playgraph_dagster.records.settings import RecordsSettings
+from playgraph_dagster.snapshots.marker import Snapshot
 from playgraph_dagster.sources.sqs import Queue
+from playgraph_dagster.storage.store import Store
 
 SEED = 1
 PLAYERS = 60
@@ -174,13 +177,14 @@ def _purchases(sent: traffic.Traffic, graph: Graph, screen: Screen, home: Path) 
     items = shopping.generate(SEED, now, shoppers, sent.edges)
     screen.say(
         f"\nWriting {len(items):,} receipt lines of {SHOPPERS} shoppers, a fifth of whom play. "
-        f"Planted in them: players of {FANS_APP_NAME} favour one product."
+        f"Planted in them: players of {FANS_APP_NAME} favour one product, and shoppers have habits."
     )
     schema.ensure(graph, PURCHASES)
     written = writer.write(graph, items, now).outcomes.written
 
     screen.say("Taking a snapshot, and building the daily records from it")
-    _build_records(graph, home)
+    outputs = open_records(str(home / "records"))
+    snapshot = _build_records(graph, outputs)
     rows = affinity(graph, FANS_APP_NAME, ReadOptions(), kinds=["product"]).rows
     screen.show(
         f"What players of {FANS_APP_NAME} buy more than comparable shoppers",
@@ -197,6 +201,7 @@ def _purchases(sent: traffic.Traffic, graph: Graph, screen: Screen, home: Path) 
         f"The planted product is {favourite}. What could be chance is not listed.\n"
         f'On your own graph: playgraph query affinity --game "{FANS_APP_NAME}"',
     )
+    _show_forecast(outputs, snapshot, screen)
     buyers = {item.user_id for item in items if item.name == favourite}
     planted = [row.player_buyers for row in rows if row.name == favourite]
     return [
@@ -206,11 +211,40 @@ def _purchases(sent: traffic.Traffic, graph: Graph, screen: Screen, home: Path) 
     ]
 
 
-def _build_records(graph: Graph, home: Path) -> None:
+def _show_forecast(outputs: Store, snapshot: Snapshot, screen: Screen) -> None:
+    from playgraph_dagster.insights.audiences import building, definitions
+    from playgraph_dagster.insights.forecasts import chances
+    from playgraph_dagster.snapshots.asking import open_snapshot
+
+    memory_mb = RecordsSettings.model_construct().records_memory_mb
+    audience = definitions.find("likely-repurchasers", None)
+    request = building.AudienceRequest(audience, {"count": ["5"]}, None)
+    late = chances.views(outputs, snapshot, memory_mb)
+    with open_snapshot(outputs, snapshot, memory_mb, (), late=late) as opened:
+        rows = [r for batch in building.build(opened, request).batches() for r in batch.to_pylist()]
+    scorecard = json.loads(outputs.read(SCORECARD) or b"")
+    screen.show(
+        "Who is likeliest to buy again within a week",
+        [
+            {
+                "user": row["user_id"],
+                "product": row["name"],
+                "times": row["times"],
+                "chance": f"{row['chance']:.0%}",
+                "best hour, UTC": row["send_hour_utc"],
+            }
+            for row in rows
+        ],
+        f"{scorecard['forecasts']['purchases']['in_words']}\n"
+        "On your own graph: playgraph audience likely-repurchasers",
+    )
+
+
+def _build_records(graph: Graph, outputs: Store) -> Snapshot:
     from playgraph_dagster.records.build import build_records, take_snapshot
     from playgraph_dagster.snapshots.taking import SnapshotOptions
 
-    outputs, settings = open_records(str(home / "records")), RecordsSettings.model_construct()
-    purchases = PurchaseSettings.model_construct()
+    settings, purchases = RecordsSettings.model_construct(), PurchaseSettings.model_construct()
     snapshot, _ = take_snapshot(graph, outputs, utc_now(), settings, SnapshotOptions(purchases))
     build_records(outputs, snapshot, settings, False, lambda _: None, graph)
+    return snapshot

@@ -1,6 +1,6 @@
-"""Made-up receipts, with one preference planted in them for a cross-domain read to find."""
+"""Made-up receipts, with a preference for affinity to find and habits for the forecast."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 from random import Random
 from uuid import NAMESPACE_URL, uuid5
@@ -29,6 +29,7 @@ _SHELF = (
 )
 _SHARE_OF_FANS = 0.8
 _SHARE_OF_OTHERS = 0.12
+_DAYS = 70
 
 
 def _product_id(name: str) -> str:
@@ -50,10 +51,12 @@ def generate(
     for user_id in shoppers:
         is_fan = (user_id, FANS_APP_ID) in played
         likes_it = random.random() < (_SHARE_OF_FANS if is_fan else _SHARE_OF_OTHERS)
-        for receipt in range(random.randint(2, 4)):
-            at_ms = to_ms(now) - random.randrange(60 * DAY_MS)
+        staples = random.sample(_SHELF, 3)
+        for receipt, at_ms in enumerate(_trips(random, now)):
             store = random.choice(list(STORE_TYPES))
-            basket = random.sample(_SHELF, 3) + ([FAVOURITE] if likes_it else [])
+            usual = zip(staples, (0.9, 0.5, 0.25), strict=True)
+            basket = [product for product, habit in usual if random.random() < habit]
+            basket += [FAVOURITE] if likes_it and receipt % 3 == 0 else []
             items += [
                 LineItem(
                     user_id,
@@ -68,3 +71,14 @@ def generate(
                 for name, category in basket
             ]
     return items
+
+
+def _trips(random: Random, now: datetime) -> Iterator[int]:
+    """Each shopper has a pace and an hour of the day, and one in four stops coming."""
+    midnight_ms, hour = to_ms(now) // DAY_MS * DAY_MS, random.uniform(9, 21)
+    pace, last_day = random.choice((4, 7, 7, 14, 21)), random.choice((1, 1, 1, 30))
+    days_ago = _DAYS - random.uniform(0, pace)
+    while days_ago >= last_day:
+        hours = hour + random.uniform(-1, 1) - 24 * int(days_ago)
+        yield midnight_ms + int(hours * DAY_MS / 24)
+        days_ago -= pace * random.uniform(0.7, 1.3)

@@ -57,7 +57,8 @@ def _auc(week: Examples, chances: _Numbers) -> tuple[float, _Numbers]:
 
 
 def _standard_error(week: Examples, pulls: _Numbers) -> float:
-    return float(np.linalg.norm(np.bincount(week.user, pulls)))
+    # Among a handful of users, the sums alone would cancel and claim certainty.
+    return float(max(np.linalg.norm(np.bincount(week.user, pulls)), np.linalg.norm(pulls)))
 
 
 def _rounded(value: float) -> float:

@@ -25,6 +25,8 @@ def test_the_wheels_demo_gets_its_totals_right_and_touches_nothing_of_the_users(
         assert shown in demo.output
     assert re.search(r"active +60 ", demo.output)
     assert re.search(r"comparable shoppers\s+product.*\n *Cold Brew Coffee ", demo.output)
+    assert re.search(r"Of the \d+ likeliest a week ago, \d+% were bought", demo.output)
+    assert "The model is in use" in " ".join(demo.output.split())
     assert demo.descendants() == []
     assert not (tmp_path / ".playgraph").exists()
 

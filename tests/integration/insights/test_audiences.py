@@ -312,7 +312,7 @@ def test_a_users_own_audiences_are_listed_and_run_and_their_faults_named(world, 
 
     listed = {row["name"]: row for row in cli("audience", "--json").json}
 
-    assert len(listed) == 6
+    assert len(listed) == 7
     assert [*listed["finishers"].values()] == ["finishers", "[game=Go]", "Players of a game."]
     assert run(cli, "finishers").json["first_rows"] == [{"user_id": "done"}]
     for text, said in [

@@ -9,7 +9,7 @@ import playgraph_dagster
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.records import build as building
 from playgraph_dagster.records.layout import open_records
-from playgraph_dagster.records.plan import STEPS
+from playgraph_dagster.records.plan import STEPS, TOTALS
 from playgraph_dagster.snapshots.marker import Totals
 from tests.support.played import day, install, milestones
 from tests.support.records import build_of, published, save_snapshot
@@ -94,7 +94,7 @@ def test_of_two_overlapping_builds_the_older_does_not_replace_the_newer(outputs)
     assert json.loads(published(outputs)["_summary.json"])["players"] == 2
 
 
-@pytest.mark.parametrize("step", [step.name for step in STEPS if not step.needs])
+@pytest.mark.parametrize("step", [step.name for step in STEPS if step.check is TOTALS])
 def test_a_step_whose_totals_are_not_the_snapshots_fails_its_check_and_stages_nothing(folder, step):
     snapshot = save_snapshot(folder, EVENTS)
     snapshot.totals = Totals(players=3, pairs=4, pairs_with_milestones=4, milestones=9, points=1)

@@ -10,6 +10,7 @@ from playgraph_dagster.records.analytics import activity, cooccurrence, funnel
 from playgraph_dagster.records.players import summary
 from playgraph_dagster.records.report.page import _details, report_page
 from playgraph_dagster.records.report.plots import ON_A_PHONE
+from tests.support.habits import PLAY, as_play, forecast, habits
 from tests.support.played import milestone
 from tests.support.records import history_of
 
@@ -86,10 +87,12 @@ def test_chromium_shows_every_plot_and_each_name_whole_as_text(tmp_path, scheme,
         {"findings": [], "players": 1, "has_enough_shoppers": game == 1} | history.game_label(game)
         for game in (1, 2)
     ]
+    card, _ = forecast(PLAY, as_play(habits(0, users=100)))
     page = report_page(
         "snapshot-1",
         summary=summary(history),
         affinity={"shoppers": 9, "days": 90, "games": games},
+        forecasts={"forecasts": {"play": card | {"in_words": card["why"]}}},
         activity=activity(history),
         funnel=funnel(history),
         cooccurrence=cooccurrence(history, 3),
@@ -100,6 +103,7 @@ def test_chromium_shows_every_plot_and_each_name_whole_as_text(tmp_path, scheme,
 
     assert seen["headings"] == [
         "What players buy",
+        "Forecasts",
         "Activity",
         "When people play",
         "Funnel and retention",
@@ -107,7 +111,7 @@ def test_chromium_shows_every_plot_and_each_name_whole_as_text(tmp_path, scheme,
         "Purchases",
     ]
     assert set(seen["names"]) == {NAMES[0], f"{NAMES[1]} <i>ios", *NAMES[2:], f"{NAMES[3]} product"}
-    assert (seen["plots"], seen["bars"], seen["outside"]) == ([True] * 3, [True] * 12, 0)
+    assert (seen["plots"], seen["bars"], seen["outside"]) == ([True] * 4, [True] * 12, 0)
     assert seen["silent"] == ["Nothing stood out", NAMES[2], "Too few shoppers to tell", NAMES[0]]
     assert (seen["cut"], seen["colours"]) == (0, colours)
     assert seen["widest"] <= 390
