@@ -11,7 +11,7 @@ from playgraph_dagster.defs.records.assets import snapshot_for, step_key
 from playgraph_dagster.defs.reports import note
 from playgraph_dagster.defs.services import Services
 from playgraph_dagster.errors import PlayGraphError
-from playgraph_dagster.insights.audiences import definitions
+from playgraph_dagster.insights.audiences.definitions import find
 from playgraph_dagster.insights.forecasts.kinds import FORECASTS
 from playgraph_dagster.insights.settings import AudienceSettings, ExclusionSettings, SqlSettings
 from playgraph_dagster.operations import daily_lists
@@ -43,7 +43,7 @@ def _read_steps(name: str) -> list[str]:
     """Only a list that uses a forecast waits for it, and fails with it."""
     with suppress(PlayGraphError, LookupError, OSError):  # Its run says what is wrong.
         settings = AudienceSettings.load()
-        audience = definitions.find(settings.audiences[name].audience, settings.audiences_folder)
+        audience = find(settings.audiences[name].audience, settings.audiences_folder)
         if any(forecast.view in audience.query.lower() for forecast in FORECASTS):
             return ["snapshot", "forecasts"]
     return ["snapshot"]
