@@ -17,6 +17,7 @@ _PARAMETER = re.compile(
     r"(?:, *(?P<optional>optional|default (?P<default>[^)]+)))?\)(?::(?P<meaning>.*))?"
 )
 _ONE_OF = "Needs one of:"
+_GREATER = re.compile(r"Needs: *(\w+) *> *(\w+)")
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,8 @@ class Audience:
     """At least one of these optional parameters must be given."""
     query: str
     is_ours: bool
+    greater: list[tuple[str, str]]
+    """Pairs of parameters of which the first must exceed the second, if both have a value."""
 
     def time_limit(self, seconds: float) -> float | None:
         """Only a user's own audience has a limit. Ours always end, however large the data."""
@@ -80,9 +83,12 @@ def read(file: Path) -> Audience:
         raise PlayGraphError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
     lines = (line.strip() for line in query.splitlines() if line.strip())
     purpose, parameters, one_of = [], [], list[str]()
+    greater = []
     for line in (line.lstrip("- \t") for line in takewhile(lambda x: x.startswith("--"), lines)):
         if line.startswith(_ONE_OF):
             one_of = re.findall(r"\w+", line.removeprefix(_ONE_OF))
+        elif match := _GREATER.fullmatch(line):
+            greater.append((match[1], match[2]))
         elif not line.startswith("$"):
             purpose.append(line)
         elif match := _PARAMETER.fullmatch(line):
@@ -97,5 +103,11 @@ def read(file: Path) -> Audience:
                 f"{', '.join(_KINDS)}."
             )
     return Audience(
-        file.stem, " ".join(purpose).strip(), parameters, one_of, query, file.parent == OURS
+        file.stem,
+        " ".join(purpose).strip(),
+        parameters,
+        one_of,
+        query,
+        file.parent == OURS,
+        greater,
     )

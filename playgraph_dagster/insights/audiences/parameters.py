@@ -48,6 +48,13 @@ def bind(
             values[parameter.name] = _value(database, parameter, texts) if texts else None
         except FieldError as error:
             raise PlayGraphError(f"The parameter {parameter.name} {error}.") from None
+    for upper, lower in audience.greater:
+        high, low = values.get(upper), values.get(lower)
+        if isinstance(high, int | float) and isinstance(low, int | float) and high <= low:
+            raise PlayGraphError(
+                f"The parameter {upper} is {high}, and must be more than {lower}, which is {low}. "
+                f"Raise {upper}, or lower {lower}. {audience.usage()}"
+            )
     return values
 
 
@@ -62,6 +69,8 @@ def as_asked(
             asked[parameter.name] = sorted({text.strip().casefold() for text in texts.split(",")})
         elif values[parameter.name] is None and parameter.kind in ("brand", "chance"):
             del asked[parameter.name]  # An audience that gained one still holds out the same users.
+    if audience.name == "lapsed-players" and audience.is_ours and values["max_days"] is None:
+        del asked["max_days"]  # A campaign that began before it existed holds out the same users.
     return sorted(asked.items())
 
 
