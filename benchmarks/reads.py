@@ -4,6 +4,7 @@ import argparse
 import random
 import statistics
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import fields
 from datetime import datetime, timedelta
@@ -11,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks import large_graph
-from playgraph_dagster.clock import utc_now
+from playgraph_dagster.clock import iso, iso_of_ms, utc_now
 from playgraph_dagster.graph.client import Graph
 from playgraph_dagster.graph.reading import LIMIT, ReadOptions
 from playgraph_dagster.insights import reads as insights
@@ -21,11 +22,14 @@ from playgraph_dagster.local.isolation import isolated
 from playgraph_dagster.local.settings import LocalSettings
 from playgraph_dagster.local.stack import LocalStack, idle_stack
 from playgraph_dagster.play import reads as play
+from playgraph_dagster.play.recommending import counts
+from playgraph_dagster.play.recommending.ranking import MIN_SUPPORT
 from playgraph_dagster.settings import Neo4jSettings
 
 SETTINGS = {"neo4j_heap_mb": 2048, "neo4j_page_cache_mb": 3072}
 FINDINGS_PER_GAME = 250
 PAST_DAYS = 30
+AT_ONCE = 50
 # From the largest down, through the sizes at which the reads change route.
 RANKS = (0, 1, 2, 3, 4, 5, 6, 8, 12, 40)
 
@@ -42,6 +46,7 @@ def main():
         past = built_at - timedelta(days=PAST_DAYS)
         time_per_user_reads(graph, past, arguments.users)
         time_affinity(graph, arguments.users)
+        time_recommend(graph, arguments.users)
         time_other_reads(graph, past, arguments.rounds)
         check_totals(graph, arguments.edges)
 
@@ -96,17 +101,44 @@ def time_affinity(graph, count):
     finding = dict.fromkeys((field.name for field in fields(Affinity)), 1)
     finding |= {"kind": "product", "product_id": "1", "name": "1"}
     findings = [{**finding, "lift": 1000.0 - rank} for rank in range(FINDINGS_PER_GAME)]
-    counts = {"app_name": None, "players": 1, "other_shoppers": 1}
+    sizes = {"app_name": None, "players": 1, "other_shoppers": 1}
     app_ids = [f"game-{number}" for number in range(large_graph.GAMES)]
     for each in findings:
         del each["app_id"], each["games"]
     storing.store(
-        graph, utc_now(), ({"app_id": id, **counts, "findings": findings} for id in app_ids)
+        graph, utc_now(), ({"app_id": id, **sizes, "findings": findings} for id in app_ids)
     )
     names = [f"Game {number % 200}" for number in range(count)]
     calls = [partial(ask, insights.affinity, graph, name) for name in names]
     assert len(calls[0]().rows) == LIMIT
     report(insights.affinity, warm_up=calls, timed=calls)
+
+
+def time_recommend(graph, count):
+    """First counting in the graph, and then from counts that are stored as a build stores them."""
+
+    def column(query):
+        return graph.driver.execute_query(query).records[0][0]
+
+    users = column("MATCH (u:User) WHERE (u)-[:PLAYS]->() RETURN collect(u.user_id)")
+    calls = [partial(ask, play.recommend, graph, u) for u in random.Random(3).sample(users, count)]
+    column("OPTIONAL MATCH (m:PlayGraphMeta {name: 'recommendations'}) DELETE m RETURN 1")
+    report(play.recommend, warm_up=[], timed=calls[:3], how=", before any build")
+
+    options = ReadOptions(timeout_seconds=600)
+    live = {game.app_id: game for game in counts.read(graph, "", options, MIN_SUPPORT, []).live}
+    games = [
+        game
+        | {"app_name": own.app_name, "recent_players": own.recent_players}
+        | {"last_played": iso_of_ms(own.last_played_ms)}
+        for game in counts.count_related(graph, live, options, MIN_SUPPORT, None)
+        for own in [live[game["app_id"]]]
+    ]
+    counts.store(graph, {"at": iso(options.now), "games": games})
+    report(play.recommend, warm_up=calls, timed=calls)
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        list(pool.map(seconds_of, calls))
+        print_row(f"`recommend`, {AT_ONCE} at once", pool.map(seconds_of, calls))
 
 
 def time_other_reads(graph, past, rounds):
@@ -124,14 +156,18 @@ def time_other_reads(graph, past, rounds):
         report(read, warm_up=calls[:10], timed=calls, at=at)
 
 
-def report(read, warm_up, timed, at=None):
+def report(read, warm_up, timed, at=None, how=""):
     for call in warm_up:
         call()
-    times = [1000 * seconds_of(call) for call in timed]
-    cuts = statistics.quantiles(times, n=20, method="inclusive")
     name = read.__name__.replace("_", "-")
     when = f", {PAST_DAYS} days ago" if at else ""
-    print(f"| `{name}`{when} | {len(times)} | {cuts[9]:.1f} | {cuts[18]:.1f} | {max(times):.1f} |")
+    print_row(f"`{name}`{when}{how}", map(seconds_of, timed))
+
+
+def print_row(title, seconds):
+    times = [1000 * each for each in seconds]
+    cuts = statistics.quantiles(times, n=20, method="inclusive")
+    print(f"| {title} | {len(times)} | {cuts[9]:.1f} | {cuts[18]:.1f} | {max(times):.1f} |")
 
 
 def seconds_of(call):

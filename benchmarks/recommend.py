@@ -8,9 +8,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from playgraph_dagster.graph.client import Row
+from playgraph_dagster.play.recommending.counts import live_games
+from playgraph_dagster.play.recommending.ranking import rank
 from playgraph_dagster.records.analytics import cooccurrence
 from playgraph_dagster.records.history import History
-from playgraph_dagster.records.recommendations import recommend
 from playgraph_dagster.records.settings import RecordsSettings
 from playgraph_dagster.snapshots.database import open_database
 from playgraph_dagster.snapshots.tables import EDGES, GAMES, MILESTONES
@@ -54,6 +55,8 @@ def main() -> None:
     known = {user: own[:-1] if user in held_out else own for user, own in games.items()}
     related = related_games(known, options.min_support)
 
+    live = live_games(related)  # The history has no dates, so every game is.
+
     def best(scores: Counter[str], played: list[str]) -> list[str]:
         return sorted(scores.keys() - played, key=lambda game: (-scores[game], game))
 
@@ -66,7 +69,7 @@ def main() -> None:
 
     popularity = Counter({game["app_id"]: game["players"] for game in related})
     methods: dict[str, Callable[[list[str]], list[str]]] = {
-        "recommend": lambda played: [row.app_id for row in recommend(related, played)],
+        "recommend": lambda played: [row.app_id for row in rank(related, live, played)],
         "most popular": lambda played: best(popularity, played),
         "summed NPMI": by_npmi,
     }

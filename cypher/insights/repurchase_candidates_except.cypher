@@ -1,6 +1,7 @@
 // Who is likely to buy what again: two purchases or more at different times, the last within the
-// lookback, and in no excluded category. By the likelihood at $now, with the user's most
-// engaging recent game.
+// lookback, and in no excluded category. With the user's most engaging recent game.
+// The most bought come first, then the last bought, then by the ids. repurchase_likelihood is no
+// basis for an order: it is highest just after a purchase.
 // It fails if $now is not the present and such a product has been bought again since, or a listed
 // user has played one of their games since.
 // Parameters: $excluded, categories' names in lower case, or their ids, or null for the words for
@@ -49,12 +50,8 @@ CALL (since, later, copies) {
       + 'marlboro|newport|pall.?mall|skoal|zyn|juul|vuse'
       + ')(e?s)?([^a-z].*)?')
   END
-  WITH u, r, p, last,
-       CASE WHEN last >= $now THEN 1.0
-         ELSE 1 / (1 + ($now.epochMillis - last.epochMillis) / 86400000.0 / (interval_days + 1))
-       END AS likelihood
-  RETURN collect({u: u, r: r, p: p, likelihood: likelihood}) AS rows, max(likelihood) AS best,
-         max(last) AS bought
+  WITH u, r, p, last, [r.times, last.epochMillis] AS rank
+  RETURN collect({u: u, r: r, p: p, rank: rank}) AS rows, max(rank) AS best, max(last) AS bought
 }
 // Cypher cannot raise an error, so the refusal is a text that fails to be read as a time.
 WITH since, later, user_id, rows, best
@@ -90,10 +87,10 @@ WITH since, later, row,
             + substring(hex, 16, 4) + '-' + right(hex, 12)
        ELSE id
      END AS product_id
-ORDER BY row.likelihood DESC, row.p.product_id
+ORDER BY row.rank DESC, row.p.product_id
 WITH since, later, row.u.user_id AS user_id, product_id, head(collect(row)) AS row
-WITH since, later, user_id, product_id, row.u AS u, row.r AS r, row.p AS p, row.likelihood AS likelihood
-ORDER BY likelihood DESC, user_id, product_id
+WITH since, later, user_id, product_id, row.u AS u, row.r AS r, row.p AS p, row.rank AS rank
+ORDER BY rank DESC, user_id, product_id
 LIMIT $limit
 CALL (since, later, u) {
   MATCH (u)-[plays:PLAYS]->(g)
@@ -112,6 +109,9 @@ WITH * WHERE datetime(CASE WHEN played >= later
 END) IS NULL
 RETURN user_id, u.timezone AS timezone, product_id, p.name AS name, p.brand AS brand,
        p.category AS category, r.times AS times, toFloat(r.avg_interval_days) AS avg_interval_days,
-       r.last AS last, likelihood AS repurchase_likelihood, play_engagement, g.app_id AS app_id,
-       g.app_name AS app_name, r.timestamps AS timestamps
-ORDER BY repurchase_likelihood DESC, user_id, product_id
+       r.last AS last,
+       CASE WHEN r.last >= $now THEN 1.0
+         ELSE 1 / (1 + ($now.epochMillis - r.last.epochMillis) / 86400000.0 / (r.avg_interval_days + 1))
+       END AS repurchase_likelihood,
+       play_engagement, g.app_id AS app_id, g.app_name AS app_name, r.timestamps AS timestamps
+ORDER BY rank DESC, user_id, product_id

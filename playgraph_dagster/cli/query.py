@@ -143,7 +143,7 @@ def high_engagement(
 
 @question()
 def repurchase_candidates(graph: Graph, options: ReadOptions) -> Answer[Any]:
-    """Who is likely to buy what again, with their Play engagement."""
+    """Who is likely to buy what again, the most bought first, with their Play engagement."""
     excluded = ExclusionSettings.load().excluded_categories
     return insights.repurchase_candidates(graph, options, excluded_categories=excluded)
 
@@ -154,12 +154,15 @@ def profile(graph: Graph, options: ReadOptions, user: User) -> Answer[Any]:
     return insights.profile(graph, user, options)
 
 
-@question(without=_TIMELESS)
+@question(without=["lookback_days"])
 def recommend(graph: Graph, options: ReadOptions, user: User, out: Out = None) -> Answer[Any]:
-    """Games that a user has not played, best first, from the games that share players with theirs.
+    """Live games that a user has not played: those near their own, and then the most played.
 
-    It reads the co-occurrence from the daily records or, without any, counts it in the graph.
+    The nearest games come from the daily records or, without any, from the graph.
     """
     settings = RecordsSettings.load()
     location = settings.records_out if out is None else out
-    return recommendations.next_games(graph, user, location, settings.records_min_support, options)
+    related = None if location is None else recommendations.related_in_records(graph, location)
+    return play.recommend(
+        graph, user, options, min_support=settings.records_min_support, related=related
+    )

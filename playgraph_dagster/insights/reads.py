@@ -151,7 +151,7 @@ def repurchase_candidates(
     *,
     excluded_categories: Sequence[str] | None = None,
 ) -> Answer[rows.RepurchaseCandidate]:
-    """Who is likely to buy what again, with their Play engagement.
+    """Who is likely to buy what again, the most bought first, with their Play engagement.
 
     It leaves out alcohol, tobacco and `excluded_categories`, or nothing if that is empty.
     """

@@ -1,14 +1,20 @@
-"""Questions about Play. Each is a file in `cypher/play/reads/`, which says what it means."""
+"""Questions about Play. Each but `recommend` is a file in `cypher/play/reads/`."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
-from itertools import accumulate
+from datetime import datetime, timedelta
+from itertools import accumulate, islice
 from typing import Any, Literal
 
-from playgraph_dagster.graph.client import Graph
+from playgraph_dagster.clock import iso
+from playgraph_dagster.graph.client import Graph, Row
 from playgraph_dagster.graph.reading import Answer, ReadOptions, ask, ask_about_user, fetch
+from playgraph_dagster.play.recommending import counts
+from playgraph_dagster.play.recommending.ranking import LIVE_DAYS, MIN_SUPPORT, Recommendation, rank
 
 Status = Literal["active", "completed", "expired"]
+
+_OLD_BUILD = timedelta(days=2)
 
 
 @dataclass(frozen=True)
@@ -138,6 +144,45 @@ def top_players(graph: Graph, game: str, options: ReadOptions) -> Answer[Player]
     if not (app_ids := find_games(graph, game, options)):
         return unknown_game(game)
     return ask(graph, "play/reads/top_players", Player, options, app_ids=app_ids)
+
+
+def recommend(
+    graph: Graph,
+    user_id: str,
+    options: ReadOptions,
+    *,
+    min_support: int = MIN_SUPPORT,
+    related: Iterable[Row] | None = None,
+) -> Answer[Recommendation]:
+    """Live games that the user has not played: those near their own, and then the most played.
+
+    It ranks by what the daily build stored in the graph. Without that it counts, which is slow on a
+    large graph, and games are near if they share `min_support` players. `related` takes the place
+    of the nearest games: it is the `games` of a `cooccur.json`.
+    """
+    found = counts.read(graph, user_id, options, min_support, related)
+    rows = list(islice(rank(found.related, found.live, found.played), options.limit + 1))
+    note = " ".join(_about_recommendations(found, user_id, bool(rows), options.now))
+    return Answer(rows[: options.limit], len(rows) > options.limit, note=note or None)
+
+
+def _about_recommendations(
+    found: counts.Counts, user_id: str, has_rows: bool, now: datetime
+) -> Iterable[str]:
+    if not found.played:
+        who = (
+            "The user {!r} has played no game" if found.is_known_user else "No user has the id {!r}"
+        )
+        yield who.format(user_id) + (", so these are the most played games." if has_rows else ".")
+    if not found.live:
+        yield f"No game is live: none was played in the {LIVE_DAYS} days before {iso(now)}."
+    elif not has_rows:
+        yield "The user has played every live game."
+    if found.built_at and now - found.built_at > _OLD_BUILD:
+        yield (
+            f"Other users' play counts only up to the last daily build, of {iso(found.built_at)}. "
+            "Run `playgraph records build`."
+        )
 
 
 def find_games(graph: Graph, game: str, options: ReadOptions) -> list[str]:

@@ -4,9 +4,9 @@ from itertools import groupby
 from operator import itemgetter
 
 from playgraph_dagster.clock import iso_of_ms
+from playgraph_dagster.play.recommending.ranking import LIVE_DAYS, Overlap, nearest
 from playgraph_dagster.records.documents import Document
 from playgraph_dagster.records.history import History
-from playgraph_dagster.records.recommendations import Overlap, nearest
 
 WINDOW_DAYS = (7, 30, 180, 365)
 
@@ -51,7 +51,7 @@ def _retention(day: int, eligible: int = 0, retained: int = 0) -> Document:
 
 
 def cooccurrence(history: History, min_support: int) -> Document:
-    players = history.players
+    players, recent = history.players, history.by_game("records/recent_players", days=LIVE_DAYS)
 
     def overlap(_: int, other: int, shared: int) -> Overlap:
         game = history.games[other]
@@ -67,7 +67,8 @@ def cooccurrence(history: History, min_support: int) -> Document:
         "players": players[None],
         "min_support": min_support,
         "games": [
-            history.game_label(game) | {"players": players[game], "nearest": related.get(game, [])}
+            history.game_label(game)
+            | {"players": players[game], **recent[game], "nearest": related.get(game, [])}
             for game in range(len(history.games))
         ],
     }

@@ -17,6 +17,7 @@ from playgraph_dagster.errors import OutageError, PlayGraphError
 from playgraph_dagster.graph.client import Graph
 from playgraph_dagster.insights.affinity import storing
 from playgraph_dagster.insights.audiences import daily
+from playgraph_dagster.play.recommending import counts
 from playgraph_dagster.records import bundles, forecasts, layout, publishing
 from playgraph_dagster.records.analytics import activity, cooccurrence, funnel
 from playgraph_dagster.records.bundles import Bundle
@@ -60,12 +61,13 @@ def build_records(
     progress: Callable[[str], None],
     graph: Graph | None = None,
 ) -> Published:
-    """Every step in one process. Dagster runs the same parts as assets. `graph` gets affinity."""
+    """Every step in one process. Dagster runs the same parts as assets. `graph` serves reads."""
     with open_build(outputs, snapshot, settings) as build:
         for step in STEPS:
             progress(step.name)
             require_passed(step.name, build.stage(step.name).check)
         if graph:
+            build.store_recommendations(graph)
             build.store_affinity(graph)
         progress("manifest")
         return build.publish(over_newer=over_newer)
@@ -127,6 +129,10 @@ class Build:
         if step == "forecasts":
             return Staged(count, size, forecasts.calibration(self.document(step)))
         return Staged(count, size, TOTALS.blaming(wrong))
+
+    def store_recommendations(self, graph: Graph) -> None:
+        shelf.require_own(graph, self._outputs, self.snapshot)
+        counts.store(graph, self.document("cooccurrence"))
 
     def store_affinity(self, graph: Graph) -> bool:
         """The staged findings, unless the graph has those of a later moment."""

@@ -37,7 +37,10 @@ STEPS = (
     Step("records", "One record per player and game: `ALL.json`, `meta/` and `player/`."),
     Step("intervals", "Milliseconds between each player's consecutive milestones: `ttm/`."),
     Step("activity", "Milestones and players by window, hour and week: `mvtimes.json`."),
-    Step("cooccurrence", "Each game's nearest games: `recommendations/cooccur.json`."),
+    Step(
+        "cooccurrence",
+        "Each game's nearest games: `recommendations/cooccur.json`, and at once in Neo4j.",
+    ),
     Step(
         "affinity",
         "What each game's players buy more than comparable shoppers: `affinity/`, "

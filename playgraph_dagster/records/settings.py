@@ -1,6 +1,7 @@
 from pydantic import Field
 
 from playgraph_dagster.errors import PlayGraphError
+from playgraph_dagster.play.recommending.ranking import MIN_SUPPORT
 from playgraph_dagster.settings import EnvironmentSettings
 
 
@@ -14,7 +15,7 @@ class RecordsSettings(EnvironmentSettings):
         True, description="Whether to write the files named after a player, in player/ and ttm/."
     )
     records_min_support: int = Field(
-        3, ge=1, description="How many players two games must share to count as related."
+        MIN_SUPPORT, ge=1, description="How many players two games must share to count as related."
     )
     records_memory_mb: int = Field(
         512, ge=200, description="DuckDB's memory for a build. What does not fit goes to TMPDIR."

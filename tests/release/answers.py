@@ -1,6 +1,7 @@
 """The questions that the release and today's code are both asked, and how answers are compared."""
 
 import math
+from operator import itemgetter
 from pathlib import Path
 
 from tests.support.command_line import run_command
@@ -8,10 +9,11 @@ from tests.support.command_line import run_command
 RECORDED = Path(__file__).resolve().parent / "recorded"
 AT = "2025-03-15T12:00:00Z"
 OFFSETS_KEY = "playgraph/receipts"
+RECOMMEND = "recommend --user u5"
 
 QUERIES = [
     "games",
-    "recommend --user u5",
+    RECOMMEND,
     "as-of --user u0 --at 2025-02-03T00:00:00Z",
     *(
         f"{query} --at {AT}"
@@ -50,16 +52,32 @@ def answer(*arguments):
 
 
 def query_answers():
-    return {query: answer("query", *query.split()) for query in QUERIES}
+    return {
+        query: recommended() if query == RECOMMEND else answer("query", *query.split())
+        for query in QUERIES
+    }
+
+
+def recommended(*options):
+    """While the recorded games were live, and without the most played that now fill the list."""
+    rows = answer("query", *RECOMMEND.split(), "--at", AT, *options)
+    return [row for row in rows if row["because_of"]]
 
 
 def still_given(queries):
-    """The recorded answers without what CHANGELOG.md withdraws: `also-buy` and `is_sample`."""
-    return {
+    """The recorded answers as CHANGELOG.md leaves them.
+
+    It withdraws `also-buy` and `is_sample`, and gives `repurchase-candidates` another order.
+    """
+    given = {
         query: [{name: value for name, value in row.items() if name != "is_sample"} for row in rows]
         for query, rows in queries.items()
         if not query.startswith("also-buy")
     }
+    candidates = given[f"repurchase-candidates --at {AT}"]
+    candidates.sort(key=itemgetter("user_id", "product_id"))
+    candidates.sort(key=itemgetter("times", "last"), reverse=True)
+    return given
 
 
 def load(name):

@@ -23,6 +23,7 @@ from tests.release.answers import (
     documented,
     load,
     query_answers,
+    recommended,
     still_given,
 )
 from tests.release.graph_dump import dump, restore
@@ -112,10 +113,10 @@ def test_the_graph_knows_its_events_and_takes_a_staged_batch_and_new_files(
 def test_the_output_is_read_and_then_built_over_with_the_same_values(old_graph, old_output):
     released = published(old_output)
 
-    recommended = answer("query", "recommend", "--user", "u5", "--out", old_output)
+    games = recommended("--out", old_output)
     answer("records", "build", "--out", old_output, "--at", AT)
 
-    assert differences(recorded("answers")["queries"]["recommend --user u5"], recommended) == []
+    assert differences(recorded("answers")["queries"]["recommend --user u5"], games) == []
     assert differences(released, published(old_output)) == []
 
 

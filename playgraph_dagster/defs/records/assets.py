@@ -104,6 +104,8 @@ def _step_asset(place: Placement, step: Step) -> dg.AssetsDefinition:
             }
             counts = {"files": staged.files, "bytes": staged.size}
             shown: dict[str, Any] = {"snapshot": build.snapshot.id, **counts, **plots}
+            if step.name == "cooccurrence":
+                build.store_recommendations(playgraph_neo4j.client)
             if step.name == "affinity":
                 shown |= _affinity_metadata(build, playgraph_neo4j.client)
             if step.name == "forecasts":

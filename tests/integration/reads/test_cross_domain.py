@@ -117,19 +117,23 @@ def test_high_engagement_gives_one_row_per_user_with_an_open_offer(world):
     assert engaged(0.75) == []
 
 
-def test_repurchase_candidates_are_scored_for_now_with_engagement_beside_them(world):
+def test_repurchase_candidates_come_by_times_then_recency_then_id_with_scores_for_now(world):
     rows = reads.repurchase_candidates(world, AT_NOW).rows
 
     assert [(r.user_id, r.product_id, r.repurchase_likelihood, r.app_id) for r in rows] == [
-        ("other01", product_id("Tea"), pytest.approx(20 / 21), None),
-        ("fan1", product_id("Rice"), pytest.approx(10 / 11), "chess"),
-        ("fan4", product_id("Tea"), pytest.approx(7 / 9), "chess"),
         ("fan0", product_id("Tea"), pytest.approx(3 / 5), "android"),
+        ("fan1", product_id("Rice"), pytest.approx(10 / 11), "chess"),
+        ("other01", product_id("Tea"), pytest.approx(20 / 21), None),
+        ("fan4", product_id("Tea"), pytest.approx(7 / 9), "chess"),
         ("fan0", product_id("Rice"), pytest.approx(7 / 13), "android"),
         ("fan2", product_id("Rice"), pytest.approx(3 / 33), "chess"),
     ]
-    assert [row.play_engagement for row in rows[:2]] == [None, 1.0]
-    assert (rows[0].timezone, sorted(rows[0].timestamps)) == ("UTC", [day(-20), day(-1)])
+    assert [row.play_engagement for row in rows[1:3]] == [1.0, None]
+    assert (rows[2].timezone, sorted(rows[2].timestamps)) == ("UTC", [day(-20), day(-1)])
+    for limit in range(1, len(rows)):
+        assert (
+            reads.repurchase_candidates(world, ReadOptions(NOW, limit=limit)).rows == rows[:limit]
+        )
 
 
 def test_the_lookback_narrows_every_read(world):

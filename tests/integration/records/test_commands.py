@@ -1,4 +1,3 @@
-import random
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,7 +6,7 @@ from neo4j.time import DateTime
 
 from playgraph_dagster.clock import iso
 from playgraph_dagster.play import writer
-from playgraph_dagster.records import build, recommendations
+from playgraph_dagster.records import build
 from playgraph_dagster.records.layout import file_stem, open_records
 from tests.support.played import NOW, day, install, milestone, milestones
 from tests.support.records import documents, published
@@ -127,39 +126,3 @@ def test_a_build_without_an_output_names_the_setting(cli):
     result = cli("records", "build")
 
     assert (result.exit_code, "PLAYGRAPH_RECORDS_OUT" in result.stderr) == (2, True)
-
-
-@pytest.mark.usefixtures("_no_plots")
-def test_recommend_leaves_out_even_a_game_played_since_the_build(graph, cli, run_build):
-    played = [milestone(f"u{n}", game, -5) for n in range(3) for game in ("chess", "darts", "go")]
-    writer.write(graph, [*played, milestone("ann", "chess", -5)], NOW)
-    run_build()
-    writer.write(graph, [install("ann", "darts", -1)], NOW)
-
-    rows = cli("query", "recommend", "--user", "ann", "--out", "out", "--json").json
-
-    assert rows == [{"app_id": "go", "app_name": None, "score": 1.75, "because_of": "darts"}]
-
-
-def test_recommend_explains_an_unknown_user_and_a_missing_build(graph, cli):
-    unknown = cli("query", "recommend", "--user", "nobody", "--json")
-    unbuilt = cli("query", "recommend", "--user", "nobody", "--out", "out")
-
-    assert (unknown.json, "'nobody'" in unknown.stderr) == ([], True)
-    assert (unbuilt.exit_code, "playgraph records build" in unbuilt.stderr) == (2, True)
-
-
-@pytest.mark.usefixtures("_no_plots")
-def test_without_records_recommend_counts_the_same_answer_in_the_graph(
-    graph, cli, run_build, monkeypatch
-):
-    monkeypatch.setattr(recommendations, "NEAREST_GAMES", 20)
-    chance = random.Random(1)
-    played = [(f"u{n}", f"g{game}") for n in range(40) for game in chance.sample(range(30), 12)]
-    writer.write(graph, [milestone(*pair, -5) for pair in [*played, ("ann", "g1")]], NOW)
-    run_build()
-
-    for user, games in [("ann", 20), ("u1", 18)]:
-        counted = cli("query", "recommend", "--user", user, "--json").json
-        assert len(counted) == games
-        assert counted == cli("query", "recommend", "--user", user, "--out", "out", "--json").json

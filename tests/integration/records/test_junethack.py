@@ -168,7 +168,15 @@ def test_activity(files, results, players):
     }
 
 
-def test_cooccurrence(files, players, users):
+def test_cooccurrence(files, results, players, users):
+    def counts(game):
+        own = [result for result in results if result.game == game]
+        return {
+            "players": len(players[game]),
+            "recent_players": len({r.user for r in own if r.time >= AT - 30 * DAY}),
+            "last_played": iso(own[-1].time),
+        }
+
     def nearest(game):
         found = []
         for other in players:
@@ -185,7 +193,7 @@ def test_cooccurrence(files, players, users):
         "at": iso(AT),
         "players": len(users),
         "min_support": 3,
-        "games": [label(g) | {"players": len(players[g]), "nearest": nearest(g)} for g in players],
+        "games": [label(g) | counts(g) | {"nearest": nearest(g)} for g in players],
     }
 
 

@@ -3,6 +3,8 @@ import math
 import pytest
 
 from playgraph_dagster.clock import DAY_MS, iso, to_ms
+from playgraph_dagster.play.recommending.counts import live_games
+from playgraph_dagster.play.recommending.ranking import Recommendation, rank
 from playgraph_dagster.records import history as histories
 from playgraph_dagster.records.analytics import activity, cooccurrence, funnel
 from playgraph_dagster.records.players import (
@@ -12,7 +14,6 @@ from playgraph_dagster.records.players import (
     summary,
     summary_files,
 )
-from playgraph_dagster.records.recommendations import Recommendation, recommend
 from tests.support.played import day, install, milestone, milestones
 from tests.support.records import history_of, parsed
 
@@ -146,9 +147,10 @@ def test_games_that_everyone_plays_are_as_near_as_can_be():
 def test_recommendations_add_up_the_votes_of_played_games_and_leave_those_out():
     related = cooccurrence(history_of(playing(u1="abc", u2="bc", u3="ad", u4="ab", u5="e")), 1)
 
-    assert recommend(related["games"], {"a", "b"}) == [
-        Recommendation("c", None, 1.0, "b"),
-        Recommendation("d", None, 0.333333, "a"),
+    assert list(rank(related["games"], live_games(related["games"]), {"a", "b"})) == [
+        Recommendation("c", None, 1.0, "b", 2),
+        Recommendation("d", None, 0.333333, "a", 1),
+        Recommendation("e", None, 0.0, None, 1),
     ]
 
 

@@ -1,0 +1,1 @@
+"""What `reads.recommend` is made of: a ranking, and the counts that it ranks by."""
