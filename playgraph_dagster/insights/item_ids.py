@@ -29,5 +29,5 @@ def brand_id(text: str) -> str | None:
 
 def derived_id(kind: str, text: str) -> str | None:
     """For the kinds whose id follows from a name, or has several forms."""
-    derive = {"brand": brand_id, "category": category_id, "product": to_uuid}.get(kind)
-    return derive(text) if derive else None
+    ids = {"brand": brand_id(text), "category": category_id(text), "product": to_uuid(text)}
+    return ids.get(kind)
