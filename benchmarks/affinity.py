@@ -92,7 +92,7 @@ def save_snapshot(folder: str, users: int, games: int) -> None:
     print(f"{len(baskets.shopper):,} purchases of {users:,} users, and {len(players)} games")
 
 
-def time_the_reverse_question(games: int) -> None:
+def time_the_reverse_question(graph: Graph, games: int) -> None:
     """Item k is favoured by about 1/k as many games as the first. Two builds are in the graph."""
     dice, shares = np.random.default_rng(0), 1 / np.arange(1, 2_001)
     counts = ("q_value", "player_buyers", "expected_player_buyers", "other_buyers")
@@ -109,32 +109,26 @@ def time_the_reverse_question(games: int) -> None:
         shoppers = {"players": 1, "other_shoppers": 1}
         return {"app_id": f"g{number}", "app_name": "Game", **shoppers, "findings": findings}
 
-    with isolated(), idle_stack(LocalSettings()) as stack:
-        (server := stack["neo4j"]).start()
-        try:
-            with Graph(Neo4jSettings.load(server.environment())) as graph:
-                schema.ensure(graph, rules.PURCHASES)
-                graph.driver.execute_query(_CATALOGUE)
-                for _ in range(2):
-                    storing.store(graph, NOW, map(game, range(games)))
-                for case, kind, items, answer_has in (
-                    ("a brand", "brand", [f"Brand {n}" for n in range(0, 2_000, 4)], "rows"),
-                    ("by name", "product", [f"the product {n}" for n in range(500)], "rows"),
-                    ("100 rows", "brand", [f"Brand {n % 20}" for n in range(500)], "is_cut"),
-                    (
-                        "no finding",
-                        "brand",
-                        [f"Brand {n}" for n in range(2_000, 5_000, 30)],
-                        "note",
-                    ),
-                    ("unknown", "product", [f"Prodcut {n}" for n in range(10)], "unknown"),
-                ):
-                    calls = [partial(reads.ask, games_favouring, graph, kind, it) for it in items]
-                    assert getattr(calls[0](), answer_has), case
-                    print(case, end=" ")
-                    reads.report(games_favouring, warm_up=calls, timed=calls)
-        finally:
-            server.stop()
+    schema.ensure(graph, rules.PURCHASES)
+    graph.driver.execute_query(_CATALOGUE)
+    for _ in range(2):
+        storing.store(graph, NOW, map(game, range(games)))
+    for case, kind, items, answer_has in (
+        ("a brand", "brand", [f"Brand {n}" for n in range(0, 2_000, 4)], "rows"),
+        ("by name", "product", [f"the product {n}" for n in range(500)], "rows"),
+        ("100 rows", "brand", [f"Brand {n % 20}" for n in range(500)], "is_cut"),
+        (
+            "no finding",
+            "brand",
+            [f"Brand {n}" for n in range(2_000, 5_000, 30)],
+            "note",
+        ),
+        ("unknown", "product", [f"Prodcut {n}" for n in range(10)], "unknown"),
+    ):
+        calls = [partial(reads.ask, games_favouring, graph, kind, it) for it in items]
+        assert getattr(calls[0](), answer_has), case
+        print(case, end=" ")
+        reads.report(games_favouring, warm_up=calls, timed=calls)
 
 
 def timed(step: str, *arguments: str) -> tuple[dict[str, object], Any]:
@@ -156,14 +150,23 @@ def main() -> None:
     parser.add_argument("--only-read", action="store_true", help="Time the reverse question alone.")
     sizes = parser.parse_args()
     if not sizes.only_read:
-        time_the_build(sizes)
         print_rows(honesty(sizes.trials))
-    time_the_reverse_question(sizes.games)
+    with isolated(), idle_stack(LocalSettings()) as stack:
+        (server := stack["neo4j"]).start()
+        try:
+            os.environ.update(server.environment())  # An audience asks the graph who is erased.
+            if not sizes.only_read:
+                time_the_build(sizes)
+            with Graph(Neo4jSettings.load()) as graph:
+                time_the_reverse_question(graph, sizes.games)
+        finally:
+            server.stop()
 
 
 def time_the_build(sizes: argparse.Namespace) -> None:
-    with isolated(), TemporaryDirectory() as folder:
+    with TemporaryDirectory() as folder:
         os.environ.update(PLAYGRAPH_HOME=folder, PLAYGRAPH_RECORDS_OUT=folder)
+        os.environ["PLAYGRAPH_STAGING_URL"] = f"{folder}/staging"
         # In a process of its own, because a child's peak memory starts at its parent's.
         with ProcessPoolExecutor(1) as pool:
             pool.submit(save_snapshot, folder, sizes.users, sizes.games - 1).result()
