@@ -167,7 +167,7 @@ def recommend(
 
 
 def _about_recommendations(
-    found: counts.Counts, user_id: str, has_rows: bool, now: datetime
+    found: counts.GameCounts, user_id: str, has_rows: bool, now: datetime
 ) -> Iterable[str]:
     if not found.played:
         who = (

@@ -19,7 +19,7 @@ from playgraph_dagster.play.recommending.ranking import LIVE_DAYS, LiveGame, Ove
 
 
 @dataclass(frozen=True)
-class Counts:
+class GameCounts:
     is_known_user: bool
     played: set[str]
     related: Iterable[Row]
@@ -57,7 +57,7 @@ def read(
     options: ReadOptions,
     min_support: int,
     related: Iterable[Row] | None,
-) -> Counts:
+) -> GameCounts:
     """One look-up if the stored build is no later than the moment and has a game still live."""
     now_ms = to_ms(options.now)
     since_ms = now_ms - LIVE_DAYS * DAY_MS
@@ -68,11 +68,11 @@ def read(
     stored = map(LiveGame._make, json.loads(row["live"]) if is_built else [])
     if live := [g for g in stored if g.last_played_ms >= since_ms and g.app_id not in gone]:
         related = map(json.loads, row["related"]) if related is None else related
-        return Counts(row["is_known"], played, related, live, from_ms(row["at_ms"]))
+        return GameCounts(row["is_known"], played, related, live, from_ms(row["at_ms"]))
     rows = fetch(graph, "play/recommending/live", options, since_ms=since_ms, until_ms=now_ms)
     if related is None:
         related = count_related(graph, played, options, min_support, until_ms) if played else []
-    return Counts(row["is_known"], played, related, [LiveGame(**game) for game in rows], None)
+    return GameCounts(row["is_known"], played, related, [LiveGame(**game) for game in rows], None)
 
 
 def count_related(
