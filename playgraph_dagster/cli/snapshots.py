@@ -1,4 +1,4 @@
-"""`playgraph sql` and `audience`: questions about many users, answered from the snapshot."""
+"""`playgraph sql`, `audience` and `campaign`: questions about many users, put to the snapshot."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,14 +13,18 @@ from playgraph_dagster.cli.options import Out, flag
 from playgraph_dagster.cli.output import AsCsv, AsJson, print_json, print_rows, print_stream, say
 from playgraph_dagster.cli.reading import reads_files, remark
 from playgraph_dagster.clock import utc_now
-from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.graph.reading import LIMIT
 from playgraph_dagster.ingestion.reading_options import ReadingOptions
 from playgraph_dagster.insights.audiences import definitions
-from playgraph_dagster.insights.settings import AudienceSettings, ExclusionSettings, SqlSettings
+from playgraph_dagster.insights.settings import (
+    CAMPAIGN_DAYS,
+    AudienceSettings,
+    ExclusionSettings,
+    SqlSettings,
+)
 from playgraph_dagster.records.layout import open_records
 from playgraph_dagster.records.settings import RecordsSettings
-from playgraph_dagster.storage.store import file_in_store
+from playgraph_dagster.storage.store import Store
 
 if TYPE_CHECKING:
     from playgraph_dagster.snapshots.asking import OpenSnapshot
@@ -39,7 +43,7 @@ _Timeout = Annotated[
 
 
 @contextmanager
-def _newest(out: str | None) -> Iterator["OpenSnapshot"]:
+def _newest(out: str | None) -> Iterator[tuple["OpenSnapshot", Store]]:
     from playgraph_dagster.operations import opening
     from playgraph_dagster.snapshots import asking
 
@@ -51,7 +55,7 @@ def _newest(out: str | None) -> Iterator["OpenSnapshot"]:
         opening.without_erased(connections, outputs, snapshot) as opened,
     ):
         say(opened.age(utc_now()))
-        yield opened
+        yield opened, outputs
 
 
 @app.command()
@@ -74,7 +78,7 @@ def sql(
 
     if as_json and as_csv:
         raise typer.BadParameter("Choose one of --json and --csv.")
-    with _newest(out) as opened:
+    with _newest(out) as (opened, _):
         batches = opened.batches(query, timeout or SqlSettings.load().sql_timeout_seconds)
         names = _distinct(next(batches).schema.names)
         rows = chain.from_iterable(map(plain_rows, batches))
@@ -97,11 +101,23 @@ def audience(
         list[str] | None, typer.Option("--param", metavar="KEY=VALUE", help="Repeatable.")
     ] = None,
     holdout: Annotated[
-        float,
+        float | None,
         typer.Option(
-            min=0, max=99.99, metavar="PERCENT", help="Keep these apart, to measure the campaign."
+            min=0,
+            max=99.99,
+            metavar="PERCENT",
+            help="Keep these apart, to measure the campaign.",
+            show_default="the campaign's last share, or none",
         ),
-    ] = 0,
+    ] = None,
+    campaign: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="The campaign that remembers who is held out.",
+            show_default="with --holdout, the audience's name",
+        ),
+    ] = None,
     exclude: Annotated[str | None, flag("--exclude", "A file of users who have opted out.")] = None,
     save: Annotated[
         str | None, flag("--save", "The whole list, to a .csv or .parquet file, here or in S3.")
@@ -121,33 +137,60 @@ def audience(
         print_rows(rows, as_json=as_json)
         return
     from playgraph_dagster.insights.audiences import building
+    from playgraph_dagster.insights.campaigns import dividing
+    from playgraph_dagster.insights.campaigns.lists import ListFiles
     from playgraph_dagster.snapshots.database import plain_rows
 
-    if save is not None and save.rpartition(".")[2].lower() not in building.FORMATS:
-        raise PlayGraphError(f"--save {save} must end in .csv or .parquet.")
+    files = None if save is None else ListFiles.at(save)
     excluded = ExclusionSettings.load().excluded_categories
     wanted = definitions.find(name, folder)
     timeout = timeout or wanted.time_limit(SqlSettings.load().sql_timeout_seconds)
     request = building.AudienceRequest(
-        wanted, _by_key(params or []), excluded, holdout, exclude, timeout, reading
+        wanted, _by_key(params or []), excluded, exclude, timeout, reading
     )
-    with _newest(out) as opened:
+    with _newest(out) as (opened, outputs):
         built = building.build(opened, request)
-        files = built.save(*file_in_store(save)) if save else {}
+        division = dividing.divide(built, outputs, files, campaign, holdout)
         first = [
             dict(zip(batch.schema.names, row, strict=True))
-            for batch in islice(built.batches(), 0 if save else 2)
+            for batch in islice(dividing.rows(opened), 0 if save else 2)
             for row in plain_rows(batch[:_ROWS_SHOWN])
         ]
+    named = {"campaign": division.campaign} if division.campaign else {}
+    summary = {**division.counts, **named, **division.files}
     if as_json:
         snapshot = {"snapshot": opened.snapshot.id, "at": opened.snapshot.at}
-        print_json({**built.counts, **files, **snapshot, "first_rows": first})
+        print_json({**summary, **snapshot, "first_rows": first})
     else:
-        print_rows([{**built.counts, **files}])
+        print_rows([summary])
         if first:
             print_rows(first, title=f"The first {len(first)}")
             say("--save FILE writes them all.")
-    for warning in built.warnings:
+    for warning in division.remarks:
+        remark(warning)
+
+
+@app.command()
+def campaign(
+    name: Annotated[str | None, typer.Argument(help="Without one, they are listed.")] = None,
+    days: Annotated[
+        int, typer.Option(min=1, max=3650, help="How long after each user's own entry to look.")
+    ] = CAMPAIGN_DAYS,
+    out: Out = None,
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
+) -> None:
+    """Did it work? Compares the users who were addressed with those who were held out."""
+    from playgraph_dagster.insights.campaigns import results
+
+    with _newest(out) as (opened, outputs):
+        database, erased = opened.database, opened.erased
+        if name is None:
+            print_rows(results.sizes(database, outputs, erased), as_json=as_json, as_csv=as_csv)
+            return
+        result = results.compare(database, outputs, name, erased, opened.snapshot.at, days)
+    print_rows(result.rows, as_json=as_json, as_csv=as_csv)
+    for warning in result.remarks:
         remark(warning)
 
 

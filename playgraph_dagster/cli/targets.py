@@ -19,6 +19,7 @@ READ_ONLY = (
     "query",
     "sql",
     "audience",
+    "campaign",
     "check",
     "status",
     "doctor",

@@ -10,6 +10,8 @@ from pydantic_settings import NoDecode
 from playgraph_dagster.ingestion.reading_options import ReadingOptions
 from playgraph_dagster.settings import EnvironmentSettings
 
+CAMPAIGN_DAYS = 14
+
 _Entry = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 

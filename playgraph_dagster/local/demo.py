@@ -213,15 +213,17 @@ def _purchases(sent: traffic.Traffic, graph: Graph, screen: Screen, home: Path) 
 
 def _show_forecast(outputs: Store, snapshot: Snapshot, screen: Screen) -> None:
     from playgraph_dagster.insights.audiences import building, definitions
+    from playgraph_dagster.insights.campaigns import dividing
     from playgraph_dagster.insights.forecasts import chances
     from playgraph_dagster.snapshots.asking import open_snapshot
 
     memory_mb = RecordsSettings.model_construct().records_memory_mb
     audience = definitions.find("likely-repurchasers", None)
     request = building.AudienceRequest(audience, {"count": ["5"]}, None)
-    late = chances.views(outputs, snapshot, memory_mb)
+    late = chances.views(outputs, memory_mb)
     with open_snapshot(outputs, snapshot, memory_mb, (), late=late) as opened:
-        rows = [r for batch in building.build(opened, request).batches() for r in batch.to_pylist()]
+        dividing.divide(building.build(opened, request), outputs, None)
+        rows = [row for batch in dividing.rows(opened) for row in batch.to_pylist()]
     scorecard = json.loads(outputs.read(SCORECARD) or b"")
     screen.show(
         "Who is likeliest to buy again within a week",

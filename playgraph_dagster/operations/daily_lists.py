@@ -35,7 +35,7 @@ def save_all(
     connections: Connections, outputs: Store, snapshot: Snapshot, say: Callable[[str], None]
 ) -> list[str]:
     """Returns what went wrong with each that could not be saved."""
-    from playgraph_dagster.insights.audiences import daily
+    from playgraph_dagster.insights.campaigns import daily
     from playgraph_dagster.operations import opening
 
     if not (wanted := connections.settings(AudienceSettings)).audiences:
@@ -45,10 +45,10 @@ def save_all(
     with opening.without_erased(connections, outputs, snapshot) as opened:
         for name in wanted.audiences:
             try:
-                built, files = daily.save(opened, outputs, name, wanted, exclusions, limits)
+                saved = daily.save(opened, outputs, name, wanted, exclusions, limits)
             except PlayGraphError as error:
                 failures.append(f"The list {name} of PLAYGRAPH_AUDIENCES was not saved: {error}")
                 continue
-            size = f"{files['file']} has {built.counts['users']:,} users."
-            say(" ".join([size, opened.age(utc_now()), *built.warnings]))
+            size = f"{saved.files['file']} has {saved.counts['users']:,} users."
+            say(" ".join([size, opened.age(utc_now()), *saved.remarks]))
     return failures

@@ -7,6 +7,7 @@ from playgraph_dagster.corrections import safekeeping
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.graph import erasures
 from playgraph_dagster.graph.pages import id_pages
+from playgraph_dagster.insights.campaigns import record
 from playgraph_dagster.insights.forecasts import chances
 from playgraph_dagster.insights.settings import SqlSettings
 from playgraph_dagster.operations.connections import Connections
@@ -26,7 +27,7 @@ def without_erased(
     memory_mb = connections.settings(RecordsSettings).records_memory_mb
     spill_mb = connections.settings(SqlSettings).sql_spill_mb
     erased = _erased_digests(outputs, snapshot, connections)
-    late = chances.views(outputs, snapshot, memory_mb)
+    late = [*chances.views(outputs, memory_mb), record.view(outputs)]
     return open_snapshot(outputs, snapshot, memory_mb, erased, spill_mb, late)
 
 

@@ -16,11 +16,12 @@ from playgraph_dagster.clock import iso, to_ms, utc_now
 from playgraph_dagster.errors import OutageError, PlayGraphError
 from playgraph_dagster.graph.client import Graph
 from playgraph_dagster.insights.affinity import storing
-from playgraph_dagster.insights.audiences import daily
+from playgraph_dagster.insights.campaigns import daily
 from playgraph_dagster.play.recommending import counts
 from playgraph_dagster.records import bundles, forecasts, layout, publishing
 from playgraph_dagster.records.analytics import activity, cooccurrence, funnel
 from playgraph_dagster.records.bundles import Bundle
+from playgraph_dagster.records.campaigns import campaigns
 from playgraph_dagster.records.documents import Document, json_file
 from playgraph_dagster.records.history import History
 from playgraph_dagster.records.manifest import FORMAT, Manifest, published_snapshot, read_manifest
@@ -172,8 +173,8 @@ class Build:
             had_erased_users = pruning.forget_erased(self._views, self.snapshot)
             # Older audience lists can name those users. Before the first publish, there may be such
             # a list even though its snapshot is gone.
-            if had_erased_users or (self.snapshot.erased_users and not previous):
-                daily.remove_older(self._outputs, self.snapshot)
+            if self.snapshot.erased_users:
+                daily.forget_erased(self._views, self.snapshot, had_erased_users or not previous)
         return published
 
     @cached_property
@@ -206,6 +207,8 @@ class Build:
             case "forecasts":
                 scorecard = forecasts.scorecard(self._opened, self.snapshot)
                 return [json_file(layout.SCORECARD, scorecard)]
+            case "campaigns":
+                return [json_file(layout.CAMPAIGNS, campaigns(self._opened, self.snapshot))]
             case "funnel":
                 return [json_file(layout.FUNNEL, funnel(self._history))]
             case "standings":

@@ -52,6 +52,7 @@ STEPS = (
         "were: `forecasts/scorecard.json`.",
         check=CALIBRATION,
     ),
+    Step("campaigns", "What each campaign has changed so far: `ops/campaigns.json`.", check=None),
     Step("funnel", "From install to completion, and retention, per game: `ops/funnel.json`."),
     Step("standings", "Each game's leaderboard: `standings/`."),
     Step(
@@ -60,7 +61,15 @@ STEPS = (
     Step(
         "report",
         "One self-contained page of plots: `ops/report.html`.",
-        needs=("activity", "affinity", "cooccurrence", "forecasts", "funnel", "summary"),
+        needs=(
+            "activity",
+            "affinity",
+            "campaigns",
+            "cooccurrence",
+            "forecasts",
+            "funnel",
+            "summary",
+        ),
         check=None,
     ),
 )

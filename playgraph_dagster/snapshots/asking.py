@@ -38,12 +38,16 @@ class LateView(NamedTuple):
 
     name: str
     schema: pa.Schema
-    fetch: Callable[[Path], tuple[list[Path], str]]
-    """Given a folder for copies, returns the files and what their reader should know."""
+    fetch: Callable[["OpenSnapshot"], tuple[list[Path], str]]
+    """Returns the files and what their reader should know."""
 
 
 class OpenSnapshot:
-    def __init__(self, snapshot: Snapshot, views: HidingViews, late: Iterable[LateView]) -> None:
+    def __init__(
+        self, snapshot: Snapshot, views: HidingViews, erased: set[str], late: Iterable[LateView]
+    ) -> None:
+        self.erased = erased
+        """The digests of all erased users, for files that may be older than the snapshot."""
         self.snapshot, self.database, self._hiding = snapshot, views.database, views
         self._late = list(late)
         self._remarks: dict[str, str] = {}
@@ -57,7 +61,7 @@ class OpenSnapshot:
         """Returns what the reader of its result should know. Running it fetches them too."""
         named = [view for view in self._late if view.name in query.lower()]
         for view in (view for view in named if view.name not in self._remarks):
-            files, remark = view.fetch(self.database.folder)
+            files, remark = view.fetch(self)
             self._hiding.of_files(files, view.schema).create_view(view.name)
             self._remarks[view.name] = remark
         return [*filter(None, (self._remarks[view.name] for view in named))]
@@ -129,7 +133,8 @@ def open_snapshot(
     """No view has a row of a user whose digest is in `erased`."""
     with open_database(memory_mb) as database:
         views = HidingViews(database, outputs)
-        views.hide(snapshot, erased, memory_mb)
+        views.hide(snapshot, digests := set(erased), memory_mb)
+        digests |= views.erased_in(snapshot)
         views.open(snapshot, TABLES)
         room_mb = shutil.disk_usage(database.folder).free // 2 // _MB
         needed_mb = _LEAST_SPILL_MB + _SPILL_PER_STORED_BYTE * views.stored_bytes // _MB
@@ -138,7 +143,7 @@ def open_snapshot(
         database.create("snapshot", columns("id", at=TIME), [(snapshot.id, to_ms(snapshot.at))])
         database.run("snapshots/as_of")
         database.run("snapshots/confine")
-        yield OpenSnapshot(snapshot, views, late)
+        yield OpenSnapshot(snapshot, views, digests, late)
 
 
 def newest(outputs: Store, now: datetime) -> Snapshot:

@@ -12,7 +12,7 @@ from playgraph_dagster.purchases.ids import to_uuid
 from playgraph_dagster.snapshots.database import Database
 from playgraph_dagster.snapshots.marker import DamagedSnapshotError, Part, Snapshot, TableParts
 from playgraph_dagster.snapshots.parts import ROW
-from playgraph_dagster.snapshots.tables import NUMBER, SnapshotTable, columns
+from playgraph_dagster.snapshots.tables import ERASURES, NUMBER, SnapshotTable, columns
 from playgraph_dagster.storage.store import Store, in_parallel
 
 
@@ -50,6 +50,11 @@ class Views:
             outdated.create_view(f"outdated_{table.name}")
             rows.project(", ".join(names)).create_view(f"numbered_{table.name}")
         rows.project(", ".join(names[:-1])).create_view(table.name)
+
+    def erased_in(self, snapshot: Snapshot) -> set[str]:
+        """The digests of the users that it knows to be erased."""
+        self.open(snapshot, [ERASURES])
+        return {digest for (digest,) in self.database.tuples("snapshots/erased")}
 
     def add_twins(self) -> None:
         """The table `twins`: each `product_id` in an older form, with its `uuid`."""

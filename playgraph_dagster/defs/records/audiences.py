@@ -1,4 +1,4 @@
-"""An asset for each audience in PLAYGRAPH_AUDIENCES. Its plots show the audience's size."""
+"""An asset for each audience in PLAYGRAPH_AUDIENCES. Its plots show its size and result."""
 
 from contextlib import suppress
 
@@ -8,7 +8,7 @@ from playgraph_dagster.clock import utc_now
 from playgraph_dagster.defs.failures import explained
 from playgraph_dagster.defs.placement import Placement
 from playgraph_dagster.defs.records.assets import snapshot_for, step_key
-from playgraph_dagster.defs.reports import note
+from playgraph_dagster.defs.reports import note, tables
 from playgraph_dagster.defs.services import Services
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.insights.audiences.definitions import find
@@ -61,7 +61,7 @@ def _asset(place: Placement, name: str) -> dg.AssetsDefinition:
     def audience(
         context: dg.AssetExecutionContext, playgraph: Services
     ) -> dg.MaterializeResult[None]:
-        from playgraph_dagster.insights.audiences import daily
+        from playgraph_dagster.insights.campaigns import daily, results
         from playgraph_dagster.operations import opening
 
         daily_lists.withdraw(RecordsSettings.peek("records_out"), name)  # It may be run alone.
@@ -69,12 +69,20 @@ def _asset(place: Placement, name: str) -> dg.AssetsDefinition:
         outputs = open_records(settings.location())
         snapshot = snapshot_for(context, place, outputs)
         with opening.without_erased(playgraph, outputs, snapshot) as opened:
-            built, files = daily.save(
+            saved = daily.save(
                 opened, outputs, name, wanted, ExclusionSettings.load(), SqlSettings.load()
             )
+            result = results.compare(opened.database, outputs, name, opened.erased, snapshot.at)
+        differences = {
+            f"{row['outcome']}_{figure}": row[figure]
+            for row in result.rows
+            for figure in ("difference", "difference_at_least", "difference_at_most")
+            if row[figure] is not None
+        }
         age = {"snapshot": snapshot.id, "snapshot_age": opened.age(utc_now())}
+        said = {**tables(result=result.rows), **note(*saved.remarks, *result.remarks)}
         return dg.MaterializeResult(
-            metadata={**built.counts, **files, **age, **note(*built.warnings)}
+            metadata={**saved.counts, **saved.files, **age, **differences, **said}
         )
 
     return audience

@@ -1,14 +1,8 @@
-"""Runs an audience over a snapshot, splits it, and writes it as a stream."""
+"""Runs an audience over a snapshot, into the table `audience`."""
 
-import csv
-import io
-import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import BinaryIO
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
-import pyarrow as pa
-import pyarrow.parquet as pq
 from more_itertools import collapse
 
 from playgraph_dagster.errors import PlayGraphError
@@ -18,11 +12,6 @@ from playgraph_dagster.insights.audiences import leaving_out, parameters
 from playgraph_dagster.insights.audiences.definitions import Audience
 from playgraph_dagster.insights.brands import add_brands
 from playgraph_dagster.snapshots.asking import OpenSnapshot
-from playgraph_dagster.snapshots.database import plain_rows, statement
-from playgraph_dagster.storage.spreadsheets import cell
-from playgraph_dagster.storage.store import Store
-
-FORMATS = ("csv", "parquet")
 
 
 @dataclass(frozen=True)
@@ -30,7 +19,6 @@ class AudienceRequest:
     audience: Audience
     given: Mapping[str, Sequence[str]]
     excluded_categories: Sequence[str] | None
-    holdout: float = 0
     opt_outs: str | None = None
     """The path or address of a list of users."""
     timeout_seconds: float | None = None
@@ -41,33 +29,16 @@ class AudienceRequest:
         parameters.check(self.audience, self.given)
 
 
-@dataclass
+@dataclass(frozen=True)
 class BuiltAudience:
-    _opened: OpenSnapshot
-    _split: dict[str, object]
-    counts: dict[str, int]
-    """`users` to address, and those who are `held_out` or `excluded`.
-
-    With opt-outs, `unmatched` counts those that mean no user in the snapshot.
-    """
-    warnings: list[str] = field(default_factory=list)
-
-    def batches(self, held_out: bool = False) -> Iterator[pa.RecordBatch]:
-        """The first is empty, and has the columns."""
-        rows = statement("insights/audience_rows")
-        return self._opened.batches(rows, **self._split, held_out=held_out)
-
-    def save(self, store: Store, path: str) -> dict[str, str]:
-        """Those held out get a file of their own, so that nobody mails them by mistake."""
-        stem, _, suffix = path.rpartition(".")
-        paths = {"holdout_file": f"{stem}.holdout.{suffix}", "file": path}
-        if not self._split["holdout"]:
-            store.delete([paths.pop("holdout_file")])  # It would be of another list.
-        write = _write_parquet if suffix.lower() == "parquet" else _write_csv
-        for name, each in paths.items():
-            with store.writing(each) as file:
-                write(file, self.batches(held_out=name != "file"))
-        return {name: store.address(each) for name, each in reversed(paths.items())}
+    opened: OpenSnapshot
+    name: str
+    left_out: dict[str, int]
+    """How many were `excluded`. With opt-outs, `unmatched` counts those that mean no user."""
+    warnings: list[str]
+    games: list[str] | None
+    """Those that it was asked about."""
+    product: str | None
 
 
 def build(opened: OpenSnapshot, request: AudienceRequest) -> BuiltAudience:
@@ -81,7 +52,6 @@ def build(opened: OpenSnapshot, request: AudienceRequest) -> BuiltAudience:
     add_brands(database)
     database.run("insights/named")
     values = parameters.bind(database, audience, request.given)
-    salt = json.dumps([audience.name, parameters.as_asked(audience, request.given, values)])
 
     used = opened.parameters_of(audience.query)
     warnings += opened.fetch_views_of(audience.query)
@@ -103,11 +73,9 @@ def build(opened: OpenSnapshot, request: AudienceRequest) -> BuiltAudience:
     if "user_id" not in database.connection.table("audience").columns:
         raise PlayGraphError(f"The audience {audience.name} must have a column user_id.")
 
-    database.run("insights/holdout")
-    split: dict[str, object] = {"salt": salt, "holdout": request.holdout}
     left_out = leaving_out.remove_opt_outs(database, opt_outs) if opt_outs else {"excluded": 0}
-    (counts,) = database.rows("insights/audience_counts", **split)
-    if (rows := counts.pop("rows")) != counts["users"]:
+    (counts,) = database.rows("insights/audience_counts")
+    if (rows := counts["rows"]) != counts["users"]:
         raise PlayGraphError(
             f"The audience {audience.name} must have one row for each user, and has {rows:,} "
             f"for {counts['users']:,}. Group it by user_id."
@@ -121,21 +89,12 @@ def build(opened: OpenSnapshot, request: AudienceRequest) -> BuiltAudience:
         warnings.append(
             f"Of the {len(opt_outs):,} ids in {request.opt_outs}, {unmatched:,} matched nobody."
         )
-    counts["users"] -= counts["held_out"]
-    return BuiltAudience(opened, split, counts | left_out, warnings)
+    games, products = (_asked_about(audience, values, kind) for kind in ("game", "product"))
+    product = products[0] if len(products) == 1 else None
+    return BuiltAudience(opened, audience.name, left_out, warnings, games or None, product)
 
 
-def _write_csv(file: BinaryIO, batches: Iterator[pa.RecordBatch]) -> None:
-    def write(rows: Iterable[Iterable[object]]) -> None:
-        csv.writer(text := io.StringIO()).writerows(map(cell, row) for row in rows)
-        file.write(text.getvalue().encode())
-
-    write([next(batches).schema.names])
-    for batch in batches:
-        write(plain_rows(batch))
-
-
-def _write_parquet(file: BinaryIO, batches: Iterator[pa.RecordBatch]) -> None:
-    with pq.ParquetWriter(file, next(batches).schema, compression="zstd") as writer:
-        for batch in batches:
-            writer.write_batch(batch)
+def _asked_about(audience: Audience, values: Mapping[str, object], kind: str) -> list[str]:
+    """The ids in the parameter that is named after its kind."""
+    own = (values[kind] for each in audience.parameters if each.name == each.kind == kind)
+    return [id for id in collapse(own) if id]

@@ -58,22 +58,6 @@ def bind(
     return values
 
 
-def as_asked(
-    audience: Audience, given: Mapping[str, Sequence[str]], values: Mapping[str, object]
-) -> list[tuple[str, object]]:
-    """The values, with names in place of the ids that they stand for in today's snapshot."""
-    asked = dict(values)
-    for parameter in audience.parameters:
-        if isinstance(values[parameter.name], list):
-            texts = ",".join(given.get(parameter.name) or [parameter.default or ""])
-            asked[parameter.name] = sorted({text.strip().casefold() for text in texts.split(",")})
-        elif values[parameter.name] is None and parameter.kind in ("brand", "chance"):
-            del asked[parameter.name]  # An audience that gained one still holds out the same users.
-    if audience.name == "lapsed-players" and audience.is_ours and values["max_days"] is None:
-        del asked["max_days"]  # A campaign that began before it existed holds out the same users.
-    return sorted(asked.items())
-
-
 def _value(database: Database, parameter: AudienceParameter, texts: Sequence[str]) -> object:
     texts = list(dict.fromkeys(map(parse_text, texts)))
     if parameter.kind in NAMED_KINDS:

@@ -13,27 +13,35 @@ FOLDER = "audiences"
 # The ending keeps them out of a search for *.csv.
 _WITHDRAWN = f"{FOLDER}/_withdrawn/{{}}.old"
 _OURS = re.compile(
-    rf"{FOLDER}/(?P<withdrawn>_withdrawn/)?(?P<name>[a-z0-9_]+)(\.holdout)?\.(csv|parquet)"
+    rf"{FOLDER}/(?P<withdrawn>_withdrawn/)?(?P<name>[a-z0-9_]+)(?P<holdout>\.holdout)?\.(csv|parquet)"
     r"(?(withdrawn)\.old)(\.[0-9a-f]{32}\.part)?"
 )
 
 
 def withdraw(outputs: Store, name: str | None = None) -> int:
-    """One list or all. A copy stays until the list is saved again: it says who was held out."""
+    """One list or all. A copy stays until the list is saved again: no campaign may know it yet."""
     paths = [file.path for file in files(outputs, name, withdrawn=False)]
     try:
         for path in (path for path in paths if not path.endswith(".part")):
-            copy = _WITHDRAWN.format(path.removeprefix(f"{FOLDER}/"))
             # On a full disk, losing the copy is better than mailing the list.
             with (
                 suppress(PlayGraphError),
                 outputs.reading(path) as old,
-                outputs.writing(copy) as to,
+                outputs.writing(copy_of(path)) as to,
             ):
                 shutil.copyfileobj(old, to)
     finally:
         outputs.delete(paths)
     return len(paths)
+
+
+def copy_of(path: str) -> str:
+    return _WITHDRAWN.format(path.removeprefix(f"{FOLDER}/"))
+
+
+def names_with_holdouts(outputs: Store) -> set[str]:
+    matches = filter(None, map(_OURS.fullmatch, outputs.files_under(FOLDER)))
+    return {ours["name"] for ours in matches if ours["holdout"] and not ours[0].endswith(".part")}
 
 
 def drop_copies(outputs: Store, name: str | None = None) -> None:

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from playgraph_dagster.clock import to_ms
 from playgraph_dagster.graph.client import Row
 from playgraph_dagster.insights.forecasts.kinds import FORECASTS, Forecast
-from playgraph_dagster.snapshots.asking import LateView
+from playgraph_dagster.snapshots.asking import LateView, OpenSnapshot
 from playgraph_dagster.snapshots.database import Database, open_database
 from playgraph_dagster.snapshots.layout import snapshot_folder
 from playgraph_dagster.snapshots.marker import Snapshot
@@ -47,16 +47,17 @@ def write(database: Database, at_ms: int, forecast: Forecast, file: BinaryIO) ->
     return {"pairs": pairs, "in_use": in_use, "why": why, "last_week": choice.last_week}
 
 
-def views(outputs: Store, snapshot: Snapshot, memory_mb: int) -> Iterator[LateView]:
+def views(outputs: Store, memory_mb: int) -> Iterator[LateView]:
     for forecast in FORECASTS:
-        fetch = partial(_fetch, outputs, snapshot, memory_mb, forecast)
+        fetch = partial(_fetch, outputs, memory_mb, forecast)
         yield LateView(forecast.view, _schema(forecast), fetch)
 
 
 def _fetch(
-    outputs: Store, snapshot: Snapshot, memory_mb: int, forecast: Forecast, folder: Path
+    outputs: Store, memory_mb: int, forecast: Forecast, asking: OpenSnapshot
 ) -> tuple[list[Path], str]:
     """A snapshot always gives the same chances, so a missing or damaged file is computed again."""
+    snapshot, folder = asking.snapshot, asking.database.folder
     if outputs.existing([path := _path(snapshot, forecast)]):
         with suppress(pa.ArrowException, OSError, KeyError):
             return _checked(outputs.on_disk(path, folder))

@@ -32,6 +32,7 @@ def report_page(
     cooccurrence: Document,
     affinity: Document,
     forecasts: Document,
+    campaigns: Document,
 ) -> str:
     def plots(size: PlotSize) -> dict[str, str]:
         of_play = activity_plots(activity, size) | funnel_plots(funnel, size)
@@ -59,6 +60,7 @@ def report_page(
         shown=largest[:GAMES_SHOWN],
         related=[game for game in related if game["nearest"]][:RELATED_GAMES_SHOWN],
         affinity=affinity,
+        campaigns=campaigns,
         forecasts=forecasts["forecasts"],
         findings_shown=FINDINGS_SHOWN,
         neighbours_shown=NEIGHBOURS_SHOWN,

@@ -163,29 +163,15 @@ def test_a_holdout_is_stable_and_apart_and_opt_outs_are_in_neither_file(world, c
     counts = cli("audience", *CROWDED, "--holdout", "25", "--save", "lists/a.csv", *more).json
     cli("audience", *CROWDED, "--holdout", "25", "--save", "b.parquet")
     cli("audience", *CROWDED, "--holdout", "50", "--save", "c.csv")
-    cli("audience", *CROWDED[:-1], "days=2", "--holdout", "25", "--save", "d.csv")
+    cli("audience", *CROWDED, "--holdout", "25", "--campaign", "other", "--save", "d.csv")
 
     kept, held = users_in("lists/a.csv"), users_in("lists/a.holdout.csv")
     assert sorted([*kept, *held, "crowd-1"]) == sorted(CROWD)
     assert (counts["users"], counts["held_out"], counts["excluded"]) == (len(kept), len(held), 1)
     assert 75 < len(held) < 125
     assert set(pq.read_table("b.holdout.parquet")["user_id"].to_pylist()) - {"crowd-1"} == {*held}
-    assert set(held) < set(users_in("c.holdout.csv"))
+    assert set(users_in("c.holdout.csv")) - {"crowd-1"} == set(held)
     assert len(set(held) & set(users_in("d.holdout.csv"))) < len(held) / 2
-
-
-def test_a_holdout_stays_when_a_name_comes_to_stand_for_another_game_too(world, cli):
-    def held_out():
-        asked = ("--param", "game=The Crowd", "--param", "days=1", "--holdout", "25")
-        take(world, open_records("out"))
-        cli("audience", "lapsed-players", *asked, "--save", "a.csv")
-        return set(users_in("a.holdout.csv")) - {"newcomer"}
-
-    writer.write(world, [install("crowd-0", "crowded", -60, app_name="The Crowd")], NOW)
-    before = held_out()
-    writer.write(world, [install("newcomer", "crowded-ios", -60, app_name="The Crowd")], NOW)
-
-    assert (held_out(), len(before) > 75) == (before, True)
 
 
 def test_a_list_of_ours_serves_as_opt_outs_and_one_that_matches_nobody_is_refused(world, cli):
@@ -265,7 +251,7 @@ def test_an_audience_cannot_read_the_opt_outs_of_the_one_before(world, cli):
         assert daily_lists.save_all(connections, outputs, newest(outputs, NOW), print) == []
 
     tables = {name for name in users_in("out/audiences/nosy.csv") if not name.startswith("no_")}
-    assert tables == {"audience", "brands", "snapshot", "twins"}
+    assert tables == {"audience", "brands", "members", "snapshot", "twins"}
 
 
 def test_a_user_erased_since_the_snapshot_is_in_nothing_that_sql_can_reach(world, cli):

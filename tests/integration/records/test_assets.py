@@ -60,7 +60,9 @@ def test_a_run_publishes_its_own_snapshot_with_checks_and_plots(outputs, monkeyp
     assert result.success
     assert [record["user_id"] for record in documents(outputs)["ALL.json"]] == ["ann"]
     checks = [c for c in result.get_asset_check_evaluations() if c.check_name == TOTALS.name]
-    assert [check.passed for check in checks] == [True] * (len(STEPS) - 2)
+    assert [check.passed for check in checks] == [True] * sum(
+        step.check is TOTALS for step in STEPS
+    )
     shown = metadata(result)
     assert shown["daily_snapshot"]["milestones"].value == 2
     for asset, plot in [("daily_activity", "weekday_by_hour"), ("daily_report", "funnel")]:

@@ -1,7 +1,7 @@
 import pytest
 
 from playgraph_dagster.errors import PlayGraphError
-from playgraph_dagster.insights.audiences import building, definitions, parameters
+from playgraph_dagster.insights.audiences import building, definitions
 from playgraph_dagster.records.layout import open_records
 from playgraph_dagster.snapshots.asking import open_snapshot
 from tests.support.played import day, install, milestone
@@ -28,8 +28,9 @@ def lapsed(tmp_path):
     def rows(**given):
         texts = {name: [str(value)] for name, value in given.items()}
         with open_snapshot(outputs, snapshot, 256, ()) as opened:
-            built = building.build(opened, building.AudienceRequest(audience, texts, None))
-            return {row["user_id"]: row for batch in built.batches() for row in batch.to_pylist()}
+            building.build(opened, building.AudienceRequest(audience, texts, None))
+            rows = (row for batch in opened.batches("FROM audience") for row in batch.to_pylist())
+            return {row["user_id"]: row for row in rows}
 
     return rows
 
@@ -64,12 +65,3 @@ def test_the_upper_bound_leaves_out_those_idle_for_longer(lapsed):
 def test_an_upper_bound_that_leaves_no_room_is_refused(lapsed, max_days):
     with pytest.raises(PlayGraphError, match=f"max_days is {max_days}, and must be more than days"):
         lapsed(days=14, max_days=max_days)
-
-
-def test_without_the_upper_bound_the_holdout_follows_from_what_it_did_in_the_release():
-    audience = definitions.find("lapsed-players", None)
-    released = {"days": 14, "game": ["chess"], "retailer": None, "shopped_days": 90}
-
-    asked = parameters.as_asked(audience, {"game": ["Chess"]}, released | {"max_days": None})
-
-    assert dict(asked) == released

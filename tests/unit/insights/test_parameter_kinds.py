@@ -2,9 +2,9 @@
 
 from base64 import b64encode
 from pathlib import Path
-from types import SimpleNamespace
 from uuid import UUID
 
+import pandas as pd
 import pytest
 
 from playgraph_dagster.clock import to_ms
@@ -12,10 +12,10 @@ from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.insights.audiences import building, definitions, parameters
 from playgraph_dagster.insights.item_ids import brand_id
 from playgraph_dagster.purchases.storing.descriptions import UNKNOWN_BRAND
-from playgraph_dagster.snapshots import tables
-from playgraph_dagster.snapshots.asking import OpenSnapshot
-from tests.support.played import NOW, day, install
-from tests.support.records import history_of
+from playgraph_dagster.records.layout import open_records
+from playgraph_dagster.snapshots.asking import open_snapshot
+from tests.support.habits import as_play, events, save_snapshot
+from tests.support.played import day
 
 TWIN = UUID(int=7)
 BOUGHT = {
@@ -32,28 +32,23 @@ NOT_PLAYING = definitions.find("buyers-not-playing", None)
 
 @pytest.fixture
 def opened():
-    def rows(table, given):
-        return [[row.get(name) for name in table.schema.names] for row in given]
-
     lines = [
         {"user_id": user, "product_id": id, "brand": brand, "category": category}
         | {"category_id": f"CAT_{category.lower()}", "timestamp": to_ms(day(-1))}
         for user, (id, brand, category) in BOUGHT.items()
     ]
-    database = history_of(
-        [install("player", "go", -5)],
-        products=rows(tables.PRODUCTS, lines),
-        purchases=rows(tables.PURCHASES, lines),
-    ).database
-    database.create("snapshot", tables.columns("id", at=tables.TIME), [("s", to_ms(NOW))])
-    database.run("snapshots/as_of")
-    return OpenSnapshot(SimpleNamespace(), database)
+    frames = dict.fromkeys(["products", "purchases"], pd.DataFrame(lines))
+    snapshot = save_snapshot(
+        outputs := open_records("out"), frames | as_play(events(("player", "go", -5)))
+    )
+    with open_snapshot(outputs, snapshot, 256, ()) as opened:
+        yield opened
 
 
 def listed(opened, audience, column="user_id", **given):
     request = building.AudienceRequest(audience, {k: [v] for k, v in given.items()}, None)
-    batches = building.build(opened, request).batches()
-    return [row[column] for batch in batches for row in batch.to_pylist()]
+    building.build(opened, request)
+    return [row[column] for batch in opened.batches("FROM audience") for row in batch.to_pylist()]
 
 
 def echoing(kind):
@@ -75,14 +70,6 @@ def test_buyers_not_playing_takes_a_brand_alone_or_within_a_category(opened):
     assert listed(opened, NOT_PLAYING, brand="acme") == ["ann", "bob", "eve", "fay"]
     assert listed(opened, NOT_PLAYING, brand="acme", category="Snacks") == ["ann"]
     assert listed(opened, NOT_PLAYING, category="Snacks") == ["ann", "cat", "dan"]
-
-
-def test_without_a_brand_the_holdout_is_drawn_from_the_same_values_as_ever():
-    values = {"category": ["CAT_tea"], "product": None, "game": None, "shopped_days": 90}
-
-    asked = parameters.as_asked(NOT_PLAYING, {"category": ["Tea"]}, values | {"brand": None})
-
-    assert dict(asked) == values | {"category": ["tea"]}
 
 
 def test_what_is_no_brand_and_what_only_looks_like_none():

@@ -46,6 +46,15 @@ WITH_A_FINDING = {
     ],
 }
 
+A_CAMPAIGN = {
+    "campaign": NAMES[0],
+    "remarks": ["Not counted: 3 member(s) whose 14 days are not over."],
+    "outcomes": [
+        {"outcome": "points", "treated": 87, "held_out": 14, "verdict": "Too few to tell. " * 9}
+        | {"treated_mean": 12345.678, "held_out_mean": 0.0, "difference": 12345.678}
+    ],
+}
+
 
 def in_chromium(folder, scheme):
     program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
@@ -93,6 +102,7 @@ def test_chromium_shows_every_plot_and_each_name_whole_as_text(tmp_path, scheme,
         summary=summary(history),
         affinity={"shoppers": 9, "days": 90, "games": games},
         forecasts={"forecasts": {"play": card | {"in_words": card["why"]}}},
+        campaigns={"days": 14, "campaigns": [A_CAMPAIGN]},
         activity=activity(history),
         funnel=funnel(history),
         cooccurrence=cooccurrence(history, 3),
@@ -103,6 +113,7 @@ def test_chromium_shows_every_plot_and_each_name_whole_as_text(tmp_path, scheme,
 
     assert seen["headings"] == [
         "What players buy",
+        "Campaigns",
         "Forecasts",
         "Activity",
         "When people play",

@@ -1,0 +1,1 @@
+"""Audiences with a name and a memory: who was listed, who was held out, and whether it worked."""

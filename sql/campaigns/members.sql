@@ -1,0 +1,3 @@
+-- A campaign's record.
+-- Reads: members.
+FROM members

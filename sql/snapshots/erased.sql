@@ -1,0 +1,3 @@
+-- The digest of every erased user.
+-- Reads: erasures.
+SELECT sha256 FROM erasures
