@@ -3,6 +3,7 @@ import os
 import re
 import shlex
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 from pathlib import Path
 from threading import Barrier
 
@@ -11,7 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from playgraph_dagster.clock import DAY_MS, to_ms
+from playgraph_dagster.clock import DAY_MS, iso, to_ms, utc_now
 from playgraph_dagster.definitions import build_definitions
 from playgraph_dagster.insights.audiences import building, definitions
 from playgraph_dagster.insights.campaigns.dividing import divide
@@ -200,7 +201,7 @@ def test_groups_whose_sizes_do_not_fit_the_share_are_doubted(outputs, cli):
 def test_an_upgrade_mails_no_control_group(graph, outputs, cli, someone_is_erased):
     everybody = ["=formula", *USERS[:60]]
     writer.write(graph, [install(user, "go", -40) for user in everybody], NOW)
-    take(graph, outputs)
+    take(graph, outputs, yesterday := utc_now() - timedelta(days=1))
     os.environ["PLAYGRAPH_AUDIENCES"] = json.dumps({"winback": DAILY})
     Path("out/audiences").mkdir()
     for stem in ("out/audiences/winback", "list"):
@@ -217,7 +218,8 @@ def test_an_upgrade_mails_no_control_group(graph, outputs, cli, someone_is_erase
         assert ids(f"{stem}.holdout.csv") == {"'=formula", *USERS[:19]} - gone
         assert ids(f"{stem}.csv") == set(USERS[19:60])
     (daily,) = (row for row in cli("campaign", "--json").json if row["campaign"] == "winback")
-    assert (daily["last_entry"][:10], daily["members"]) == ("2026-06-01", 61 - len(gone))
+    assert daily["members"] == 61 - len(gone)
+    assert gone or daily["last_entry"] == iso(yesterday)  # An erasure removes that snapshot.
     Path("other.holdout.csv").write_text(f"user_id\n{USERS[30]}\n")
     refused = save(cli, "--holdout", "10", file="other.csv")
     assert ("a campaign of its own" in refused.stderr, Path("other.csv").exists()) == (True, False)
