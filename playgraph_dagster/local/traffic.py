@@ -159,7 +159,7 @@ def _bad_posts(milestone: EventBody) -> list[Post]:
         whole._replace(body=whole.body[:60]),
         _post({name: value for name, value in milestone.items() if name != "userId"}),
         _post({**milestone, "points": -50}),
-        _post({**milestone, "timestamp": "03/04/2026"}),
+        _post({**milestone, "timestamp": "yesterday"}),
     ]
 
 

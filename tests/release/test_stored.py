@@ -91,7 +91,8 @@ def test_the_graph_knows_its_events_and_takes_a_staged_batch_and_new_files(
     old_graph, queues, instance, tmp_path
 ):
     for subject, counts in load("first").items():
-        assert (counts["written"], counts["known"]) == (0, SOURCE_RECORDS[subject])
+        dating_an_expiry = 5 if subject == "play" else 0  # Format 1 did not keep when it was given.
+        assert counts["written"] == dating_an_expiry == SOURCE_RECORDS[subject] - counts["known"]
     assert differences(documented(recorded("graph")), documented(dump(old_graph))) == []
 
     batch = recorded("after-batch")

@@ -131,7 +131,7 @@ def merge_annotated(
         overflow,
         change.times,
         edge.total_points + gained,
-        dates if dates != edge.dates else None,
+        edge.to_store(dates),
         restated,
         change.unarchived,
     )

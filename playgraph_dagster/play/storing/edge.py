@@ -48,6 +48,11 @@ class StoredPlays(NamedTuple):
             raise _damaged(self) from None
         return self.first_ms, self.install_ms, given, self.completed_ms
 
+    def to_store(self, dates: Dates) -> Dates | None:
+        """None if it has them. An `expires_at` that was lost beside its lists comes back too."""
+        has_them = dates == self.dates and offers.latest_expiry(dates[2]) == self.expires_ms
+        return None if has_them else dates
+
     @property
     def is_new(self) -> bool:
         return not (self.at_ms or any(self.dates))
@@ -103,7 +108,7 @@ def merge(
     in_arrays = [entry for entry in entries_of(edge, archived) if entry[1] != INSTALL_ID]
     standing = {entry[1]: entry for entry in (*in_arrays, *archived)}
     added: list[MilestoneEntry] = []
-    first, install, given, completed = dates_before = edge.dates
+    first, install, given, completed = edge.dates
     total_points, has_copy_won = edge.total_points, False
 
     for event in events:
@@ -136,10 +141,8 @@ def merge(
         if is_new or has_copy_won:
             first = _earlier(first, event.at_ms)
 
-    dates = (first, install, given, completed)
-    change = EdgeChange(
-        None, [], edge.times + len(added), total_points, dates if dates != dates_before else None
-    )
+    dates = edge.to_store((first, install, given, completed))
+    change = EdgeChange(None, [], edge.times + len(added), total_points, dates)
     if has_copy_won:
         change = _rearranged(change, list(standing.values()), archived, len(in_arrays + added))
     elif added or install != edge.install_ms:

@@ -13,7 +13,7 @@ def test_writers_that_start_together_create_the_schema_and_record_the_format(bar
 
     assert schema.plan(bare_graph) == []
     assert query(bare_graph, "MATCH (m:PlayGraphMeta) RETURN m") == [
-        {"m": {"name": "format", "version": 2}}
+        {"m": {"name": "format", "version": 3}}
     ]
 
 

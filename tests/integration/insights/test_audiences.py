@@ -45,7 +45,7 @@ ITEMS = [
     *purchases("=shops", "Rice", -40, -39, store="Aldi"),
     *purchases("lapsed", "Rice", -200, -100, store="Target"),
     *purchases("buyer", "Tea", -5, 1, category="Tea, Coffee"),
-    *purchases("drinker", "Lager", -9, -2, category="Beer & Wine"),
+    *purchases("drinker", "Lager", -3, -2, category="Beer & Wine"),
 ]
 CROWDED = ("lapsed-players", "--param", "game=crowded", "--param", "days=1")
 

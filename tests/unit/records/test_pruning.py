@@ -96,9 +96,9 @@ def test_an_unfinished_snapshot_is_not_read(folder):
 
 def test_a_snapshot_of_another_format_is_refused(folder):
     snapshot_id = taken_on(folder, 0)
-    folder.write(f"snapshots/{snapshot_id}/_complete.json", json.dumps({"format": 3}).encode())
+    folder.write(f"snapshots/{snapshot_id}/_complete.json", json.dumps({"format": 4}).encode())
 
-    with pytest.raises(PlayGraphError, match="has format 3, and this version reads up to 2"):
+    with pytest.raises(PlayGraphError, match="has format 4, and this version reads up to 3"):
         marker.describe(folder, snapshot_id)
 
 
