@@ -9,7 +9,7 @@ import typer
 
 from playgraph_dagster.cli.app import app
 from playgraph_dagster.cli.connections import LocalUnlessSet, open_queues
-from playgraph_dagster.cli.options import Yes, flag
+from playgraph_dagster.cli.options import Yes, flag, name_option
 from playgraph_dagster.cli.output import (
     AsCsv,
     AsJson,
@@ -25,6 +25,7 @@ from playgraph_dagster.clock import from_ms
 from playgraph_dagster.corrections import safekeeping
 from playgraph_dagster.corrections.set_aside import OwnerReader
 from playgraph_dagster.errors import PlayGraphError
+from playgraph_dagster.graph.erasures import digest_of
 from playgraph_dagster.ingestion import dead_letters, discarding
 from playgraph_dagster.ingestion.dead_letter_format import DeadLetter
 from playgraph_dagster.ingestion.report import OWNERLESS_KEPT_FOR
@@ -45,6 +46,7 @@ app.add_typer(dlq, name="dlq")
 
 @dlq.command("list")
 def list_letters(
+    user: Annotated[str | None, name_option("--user", "Only this user's letters.")] = None,
     limit: Annotated[int, typer.Option(min=1, max=100_000, help="Stop after this many.")] = 100_000,
     purchases: Purchases = False,
     as_json: AsJson = False,
@@ -54,11 +56,15 @@ def list_letters(
 
     The table shortens each body; --json and --csv give all of it, and its attributes.
     """
-    listing = dead_letters.peek(open_queues(purchases).dead_letters, limit)
-    rows = [_row(letter, in_full=as_json or as_csv) for letter in listing.letters]
+    queue = open_queues(purchases).dead_letters
+    listing = dead_letters.peek(queue) if user else dead_letters.peek(queue, limit)
+    letters = _owned_by(user, listing.letters) if user else listing.letters
+    rows = [_row(letter, in_full=as_json or as_csv) for letter in letters[:limit]]
     print_rows(rows, as_json=as_json, as_csv=as_csv, title="Dead letters")
+    if len(letters) > limit:
+        say(f"Stopped after {limit:,} of this user's {len(letters):,}.", "yellow")
     if not listing.complete:
-        say(f"Stopped after {len(rows):,}. The queue may hold more.", "yellow")
+        say(f"Stopped after {len(listing.letters):,}. The queue may hold more.", "yellow")
 
 
 @dlq.command()
@@ -142,6 +148,14 @@ def discard(
     if not listing.complete:
         say("The queue holds more than one pass takes. Run this again for the rest.", "yellow")
     fail_if(left or not listing.complete)
+
+
+def _owned_by(user_id: str, letters: list[DeadLetter]) -> list[DeadLetter]:
+    owners = list(map(OwnerReader(LocalUnlessSet().settings).of_letter, letters))
+    if ownerless := owners.count(None):
+        say(f"Letters without a readable user id, which may be theirs: {ownerless:,}.", "yellow")
+    digest = digest_of(user_id)
+    return [letter for letter, owner in zip(letters, owners, strict=True) if owner == digest]
 
 
 def _show_reasons(letters: list[DeadLetter]) -> None:

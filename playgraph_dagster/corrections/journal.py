@@ -7,7 +7,7 @@ a deletion goes unnoticed.
 
 import hashlib
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
@@ -179,6 +179,11 @@ class Journal:
         if has_checksum:
             raise PlayGraphError(f"A newer PlayGraph wrote {address}. Upgrade PlayGraph.")
         raise DamagedEntryError(address, "damaged")
+
+    def hand_lines(self) -> Iterator[tuple[JournalEntry, HandLine]]:
+        """Every reversal, completion and undo, oldest first."""
+        for entry in (entry for entry in self.entries() if entry.kind != "erase"):
+            yield from ((entry, line) for line in self.lines(entry) if isinstance(line, HandLine))
 
     def salvage(self, entry: JournalEntry) -> None:
         """Make a damaged or missing entry whole, from those of its lines that can be read."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 
-from playgraph_dagster.corrections import safekeeping
+from playgraph_dagster.corrections import ledger, safekeeping
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.graph import erasures
 from playgraph_dagster.graph.pages import id_pages
@@ -28,6 +28,7 @@ def without_erased(
     spill_mb = connections.settings(SqlSettings).sql_spill_mb
     erased = _erased_digests(outputs, snapshot, connections)
     late = [*chances.views(outputs, memory_mb), record.view(outputs)]
+    late.append(ledger.view(lambda: connections.journal))
     return open_snapshot(outputs, snapshot, memory_mb, erased, spill_mb, late)
 
 

@@ -99,6 +99,8 @@ class LedgerLine:
     reason: str | None
     balance: int
     """The points of this line and of all before it."""
+    is_waiting: bool = False
+    """A reversal whose milestone has not arrived. It has its own time, and no points."""
 
 
 def play_graph(graph: Graph, user_id: str, options: ReadOptions) -> Answer[PlayedGame]:
@@ -119,16 +121,23 @@ def as_of(graph: Graph, user_id: str, options: ReadOptions) -> Answer[PastGame]:
 def ledger(
     graph: Graph, user_id: str, game: str | None, options: ReadOptions
 ) -> Answer[LedgerLine]:
-    """The user's milestones, oldest first. Unless it is cut, the last balance is their total."""
-    app_ids = None if game is None else find_games(graph, game, options)
-    if game is not None and not app_ids:
-        return unknown_game(game)
+    """The user's milestones, and the reversals that wait for one, oldest first.
+
+    Unless it is cut, the last balance is their total.
+    """
+    known = None if game is None else find_games(graph, game, options)
+    # A reversal can wait in a game that nobody has played yet.
+    app_ids = None if game is None else known or [game]
     found: Answer[dict[str, Any]] = ask_about_user(
         graph, "play/reads/ledger", dict, options, user_id, app_ids=app_ids
     )
+    if game is not None and not (known or found.rows):
+        return unknown_game(game)
     balances = accumulate(row["points"] for row in found.rows)
     lines = [LedgerLine(**row, balance=b) for row, b in zip(found.rows, balances, strict=True)]
-    return Answer(lines, found.is_cut, found.unknown)
+    waiting = sum(line.is_waiting for line in lines)
+    note = f"Reversals that wait for their milestone, and count in no total: {waiting:,}."
+    return Answer(lines, found.is_cut, found.unknown, note if waiting else None)
 
 
 def games(graph: Graph, game: str | None, options: ReadOptions) -> Answer[Game]:

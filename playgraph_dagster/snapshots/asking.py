@@ -18,12 +18,17 @@ from playgraph_dagster.snapshots import marker
 from playgraph_dagster.snapshots.database import open_database
 from playgraph_dagster.snapshots.hiding import HidingViews
 from playgraph_dagster.snapshots.marker import Snapshot
-from playgraph_dagster.snapshots.tables import TABLES, TIME, columns
+from playgraph_dagster.snapshots.tables import TABLES, TEXT, TIME, columns
 from playgraph_dagster.storage.store import Store
 
 Result = TypeVar("Result")
 
-VIEWS = ("plays", *(table.name for table in TABLES), "twins", "snapshot")
+VIEWS = ("plays", "ledger", *(table.name for table in TABLES), "twins", "snapshot")
+BY_HAND = "reversals_by_hand"
+"""The journal's part of `ledger`. It is empty unless a late view takes its place."""
+BY_HAND_COLUMNS = columns(
+    "user_id", "app_id", "transaction_id", made_at=TIME, is_undo=pa.bool_(), reason=TEXT
+)
 
 _ROWS_IN_HAND = 20_000
 _MB = 10**6
@@ -40,6 +45,8 @@ class LateView(NamedTuple):
     schema: pa.Schema
     fetch: Callable[["OpenSnapshot"], tuple[list[Path], str]]
     """Returns the files and what their reader should know."""
+    part_of: str | None = None
+    """A view that reads it, and whose name fetches it too."""
 
 
 class OpenSnapshot:
@@ -53,13 +60,14 @@ class OpenSnapshot:
         self._remarks: dict[str, str] = {}
         for view in self._late:
             # A statement that builds the name from pieces must not take the view for empty.
-            refusal = f"error('Write out the name {view.name} in the statement.')"
+            refusal = f"error('Write out the name {view.part_of or view.name} in the statement.')"
             nulls = pa.table([pa.nulls(1, field.type) for field in view.schema], view.schema.names)
             self.database.connection.from_arrow(nulls).filter(refusal).create_view(view.name)
 
     def fetch_views_of(self, query: str) -> list[str]:
         """Returns what the reader of its result should know. Running it fetches them too."""
-        named = [view for view in self._late if view.name in query.lower()]
+        text = query.lower()
+        named = [v for v in self._late if v.name in text or (v.part_of and v.part_of in text)]
         for view in (view for view in named if view.name not in self._remarks):
             files, remark = view.fetch(self)
             self._hiding.of_files(files, view.schema).create_view(view.name)
@@ -142,6 +150,8 @@ def open_snapshot(
         views.add_twins()
         database.create("snapshot", columns("id", at=TIME), [(snapshot.id, to_ms(snapshot.at))])
         database.run("snapshots/as_of")
+        database.connection.from_arrow(BY_HAND_COLUMNS.empty_table()).create_view(BY_HAND)
+        database.run("snapshots/ledger")
         database.run("snapshots/confine")
         yield OpenSnapshot(snapshot, views, digests, late)
 

@@ -143,6 +143,17 @@ def test_a_first_build_that_is_killed_halfway_is_finished_by_the_next(old_graph,
     assert_checks_are_as_released()
 
 
+def test_the_view_ledger_adds_up_on_the_snapshot(old_graph, old_output):
+    sums = "SELECT user_id, sum({}) AS points FROM {} GROUP BY ALL ORDER BY ALL"
+
+    ours, totals = (
+        answer("sql", "--out", old_output, sums.format(*source))
+        for source in (("points", "ledger"), ("total_points", "plays WHERE times > 0"))
+    )
+
+    assert ours == totals != []
+
+
 def test_the_snapshot_alone_gives_the_same_values_without_a_graph(old_output, tmp_path):
     not_the_snapshot = shutil.ignore_patterns("staged", "_publishing")
     shutil.copytree(old_output / "snapshots", tmp_path / "new/snapshots", ignore=not_the_snapshot)

@@ -55,6 +55,16 @@ def test_the_snapshot_and_journal_alone_give_the_graph(database, graph):
     answer("check")
 
 
+def test_the_view_ledger_adds_up_on_their_snapshot(database, graph):
+    restore(database, graph, GRAPH)
+
+    sums = "SELECT user_id, sum({}) AS points FROM {} GROUP BY ALL HAVING sum({}) > 0 ORDER BY ALL"
+    totals = answer("sql", sums.format("total_points", "plays", "total_points"))
+    assert answer("sql", sums.format("points", "ledger", "points")) == totals != []
+    takers = answer("sql", "SELECT DISTINCT reversed_by FROM ledger WHERE points < 0 ORDER BY 1")
+    assert takers == [{"reversed_by": "event"}, {"reversed_by": "hand"}]
+
+
 def test_another_graph_claims_neither(graph, cli):
     writer.write(graph, milestones(3), NOW)
     before = files()
