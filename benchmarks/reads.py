@@ -124,7 +124,14 @@ def time_recommend(graph, count):
     calls = [partial(ask, play.recommend, graph, u) for u in random.Random(3).sample(users, count)]
     column("OPTIONAL MATCH (m:PlayGraphMeta {name: 'recommendations'}) DELETE m RETURN 1")
     report(play.recommend, warm_up=[], timed=calls[:3], how=", before any build")
+    store_recommendations(graph)
+    report(play.recommend, warm_up=calls, timed=calls)
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        list(pool.map(seconds_of, calls))
+        print_row(f"`recommend`, {AT_ONCE} at once", pool.map(seconds_of, calls))
 
+
+def store_recommendations(graph):
     options = ReadOptions(timeout_seconds=600)
     live = {game.app_id: game for game in counts.read(graph, "", options, MIN_SUPPORT, []).live}
     games = [
@@ -135,10 +142,6 @@ def time_recommend(graph, count):
         for own in [live[game["app_id"]]]
     ]
     counts.store(graph, {"at": iso(options.now), "games": games})
-    report(play.recommend, warm_up=calls, timed=calls)
-    with ThreadPoolExecutor(AT_ONCE) as pool:
-        list(pool.map(seconds_of, calls))
-        print_row(f"`recommend`, {AT_ONCE} at once", pool.map(seconds_of, calls))
 
 
 def time_other_reads(graph, past, rounds):

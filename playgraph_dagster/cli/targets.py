@@ -24,6 +24,7 @@ READ_ONLY = (
     "status",
     "doctor",
     "metrics",
+    "mcp",
     "dlq list",
     "corrections list",
 )

@@ -23,6 +23,7 @@ SECTIONS = {
     "purchases": "Purchases",
     "records": "Daily records",
     "insights": "Audiences",
+    "assistant": "The assistant",
     "operations": "Health, alerts and housekeeping",
     "local": "Local servers",
 }

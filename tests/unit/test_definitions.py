@@ -15,6 +15,8 @@ HEAVY = {
     "dagster_snowflake",
     "dagster_aws",
     "confluent_kafka",
+    "mcp",
+    "jwt",
 }
 
 
