@@ -45,7 +45,8 @@ test-install: install ## Install a wheel and a git URL outside the checkout, and
 test-go: install ## Compare the rows of the Go reader in examples/ with Python's; needs Go
 	$(PYTEST) -m go
 
-benchmark: install ## Measure the writer and the stream; about an hour on an idle machine
+benchmark: install ## Measure loads, the writer and the stream; about an hour on an idle machine
+	$(BIN)/python -m benchmarks.history
 	$(BIN)/python -m benchmarks.writer
 	$(BIN)/python -m benchmarks.parallel_writers
 	$(BIN)/python -m benchmarks.stream --rate 100

@@ -55,7 +55,7 @@ class Watchdog:
 
         Work that is given up on, or interrupted, is left to end by itself or with its connection.
         """
-        deadline, outcome = time.monotonic() + limit_seconds, _start(work)
+        deadline, outcome = time.monotonic() + limit_seconds, in_background(work)
         # Turns are counted, not seconds, so that a pause of this process is not blamed on others.
         silent_turns, answered = 0, Event()
         while _is_pending_after(outcome, turn := self._patience(limit_seconds) / _TURNS):
@@ -72,7 +72,7 @@ class Watchdog:
                     "Check its load and the network, then try again."
                 )
             if ping:  # A new one each turn, since one connection alone may be dead.
-                _start(lambda: answered.set() if ping() else None)
+                in_background(lambda: answered.set() if ping() else None)
         result = outcome.result()
         self._gave_up_at = -math.inf
         return result
@@ -80,7 +80,7 @@ class Watchdog:
     def close(self, close: Callable[[], object]) -> None:
         """Closing a connection to a frozen service hangs too, so wait only briefly for it."""
         if not sys.is_finalizing():  # A thread that is started then never runs.
-            wait([_start(close)], 0.2 if self.has_just_given_up else SECOND_CHANCE_SECONDS)
+            wait([in_background(close)], 0.2 if self.has_just_given_up else SECOND_CHANCE_SECONDS)
 
     def _patience(self, limit_seconds: float) -> float:
         second_chance = SECOND_CHANCE_SECONDS if self.has_just_given_up else math.inf
@@ -95,7 +95,7 @@ def _is_pending_after(outcome: Future[Result], seconds: float) -> bool:
     return False
 
 
-def _start(work: Callable[[], Result]) -> Future[Result]:
+def in_background(work: Callable[[], Result]) -> Future[Result]:
     """Run it on a daemon thread. An executor's thread would keep the process from exiting."""
     outcome: Future[Result] = Future()
 

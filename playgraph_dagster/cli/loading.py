@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC
 from pathlib import Path
-from time import monotonic
 from typing import Annotated
 
 import typer
@@ -15,6 +14,7 @@ from rich.progress import Progress
 from playgraph_dagster.cli.output import fail_if, messages, print_json, print_rows, printable, say
 from playgraph_dagster.ingestion.fields import FieldError
 from playgraph_dagster.ingestion.file_options import FileOptions
+from playgraph_dagster.ingestion.progress import LoadProgress, ProgressLog
 from playgraph_dagster.ingestion.reading_options import ReadingOptions
 from playgraph_dagster.ingestion.report import Report
 from playgraph_dagster.ingestion.times import parse_zone
@@ -79,7 +79,6 @@ DryRun = Annotated[
     bool, typer.Option("--dry-run", help="Show what would be read, and write nothing.")
 ]
 
-_SECONDS_BETWEEN_LOG_LINES = 10
 _SAMPLES_SHOWN = 10
 
 
@@ -113,7 +112,7 @@ def file_options(
 
 class ProgressBar:
     def __init__(self) -> None:
-        self.done, self._logged_at = 0, monotonic()
+        self.done, self._log = 0, ProgressLog(say)
         self.bar = Progress(console=messages, transient=True, disable=not messages.is_terminal)
         self._task = self.bar.add_task("Reading", total=None)
 
@@ -124,12 +123,11 @@ class ProgressBar:
         if lines := [printable(f"{r.origin}: {r.reason}") for r in rejections]:
             say("\n".join(lines))
 
-    def advanced(self, records: int, fraction: float | None) -> None:
-        self.done, text = records, f"{records:,} records"
-        self.bar.update(self._task, total=fraction and 1, completed=fraction, description=text)
-        if self.bar.disable and monotonic() - self._logged_at > _SECONDS_BETWEEN_LOG_LINES:
-            say(text + (f", {fraction:.0%}" if fraction else ""))
-            self._logged_at = monotonic()
+    def advanced(self, progress: LoadProgress) -> None:
+        self.done, share = progress.done, progress.share
+        self.bar.update(self._task, total=share and 1, completed=share, description=str(progress))
+        if self.bar.disable:
+            self._log.note(str(progress), share)
 
 
 @contextmanager

@@ -1,19 +1,21 @@
 """A long load from files, a batch at a time, in memory that does not grow with it."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from datetime import UTC
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from more_itertools import constrained_batches
 
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.ingestion import rejects
+from playgraph_dagster.ingestion.bulk import BulkLoad, BulkWriter
 from playgraph_dagster.ingestion.causes import Causes
 from playgraph_dagster.ingestion.fields import FieldError, quote
 from playgraph_dagster.ingestion.locations import data_files, some_of
 from playgraph_dagster.ingestion.names import FieldMatcher
+from playgraph_dagster.ingestion.progress import LoadProgress
 from playgraph_dagster.ingestion.reading_options import AS_USUAL, ReadingOptions
 from playgraph_dagster.ingestion.report import Event, Report
 from playgraph_dagster.ingestion.row_filter import RowFilter
@@ -37,7 +39,7 @@ class Watcher(Protocol):
 
     def rejected(self, rejections: Iterable[Rejection]) -> None: ...
 
-    def advanced(self, records: int, fraction: float | None) -> None: ...
+    def advanced(self, progress: LoadProgress) -> None: ...
 
 
 class Input:
@@ -74,34 +76,46 @@ class Input:
     def load(
         self,
         take: Callable[[Records], Report[Event]],
-        max_records: int = BATCH_SIZE,
+        writer: BulkWriter[Any] | None = None,
         max_bytes: int = BATCH_BYTES,
     ) -> Report[Event]:
-        """Hand the records to `take` in batches, and add up what became of them."""
+        """Hand the records to `take` in batches, and the events that it gives to `writer`."""
         total: Report[Event] = Report()
-        causes, all_bytes = Causes(), sum(file.size for file in self._files)
-        done = 0
+        causes, progress = Causes(), LoadProgress()
+        all_bytes = sum(file.size for file in self._files)
+
+        def settle(report: Report[Event], records: Mapping[str, Record]) -> None:
+            total.add(report)
+            rejected = [(each, records.get(each.origin)) for each in report.rejections]
+            if kept:
+                kept.write(rejected, report.owners())
+            shown = [pair for pair in rejected if causes.is_worth_showing(pair[0])]
+            self._watcher.rejected(rejection for rejection, _ in shown)
+            for rejection, record in shown:
+                if record:
+                    self._advise(record, rejection.reason, is_exception=bool(total.valid))
+            progress.done = total.outcomes.received if writer else progress.read
+            self._watcher.advanced(progress)
+
         with ExitStack() as stack:
             kept = self._rejects_path and rejects.RejectsFile(self._rejects_path)
             if kept:
                 stack.enter_context(closing(kept))
+            bulk = stack.enter_context(BulkLoad(writer, settle)) if writer else None
             for records in constrained_batches(
-                self._selected(total), max_bytes, max_records, footprint, strict=False
+                self._selected(total, progress), max_bytes, BATCH_SIZE, footprint, strict=False
             ):
                 report = take(records)
-                total.add(report)
-                rejected = _with_records(report.rejections, records)
-                if kept:
-                    kept.write(rejected, report.owners())
-                shown = [pair for pair in rejected if causes.is_worth_showing(pair[0])]
-                self._watcher.rejected(rejection for rejection, _ in shown)
-                for rejection, record in shown:
-                    if record:
-                        self._advise(record, rejection.reason, is_exception=bool(total.valid))
-                done += len(records)
+                progress.read += len(records)
                 position = sum(file.size * file.fraction_read for file in self._files)
-                self._watcher.advanced(done, position / all_bytes if all_bytes else None)
-                del records, report, rejected  # Or two batches would be in memory at once.
+                progress.share_read = position / all_bytes if all_bytes else None
+                settle(
+                    report, by_origin := _by_origin(records if kept or report.rejections else ())
+                )
+                if bulk:
+                    bulk.add(report.events, by_origin if kept else {})
+                del records, report, by_origin  # Or two batches would be in memory at once.
+            progress.share_read = 1.0
         for name in [*filter(self._row_filter.reads, total.unknown_fields)]:
             del total.unknown_fields[name]
         for summary in causes.unshown():
@@ -154,13 +168,16 @@ class Input:
     def _records_of(self, file: DataFile) -> Iterator[Record | Rejection]:
         return rejects.records_of(file, self._knows, self._reading.backslash_escapes)
 
-    def _selected(self, total: Report[Event]) -> Iterator[Record | Rejection]:
+    def _selected(
+        self, total: Report[Event], progress: LoadProgress
+    ) -> Iterator[Record | Rejection]:
         """Counts the others in `total`."""
         for file in self._files:
             for record in self._records_of(file):
                 if self._row_filter.keeps(record):
                     yield record
                 else:
+                    progress.read += 1
                     total.outcomes.ignored += 1
                     total.ignored[self._row_filter.rule] += 1
 
@@ -184,8 +201,5 @@ def say_unmet(watcher: Watcher, first: FieldMatcher, *others: FieldMatcher) -> N
             watcher.say(f"--map names {name!r}, which no record has.")
 
 
-def _with_records(
-    rejections: Sequence[Rejection], records: Records
-) -> list[tuple[Rejection, Record | None]]:
-    by_origin = {r.origin: r for r in records if isinstance(r, Record)} if rejections else {}
-    return [(rejection, by_origin.get(rejection.origin)) for rejection in rejections]
+def _by_origin(records: Records) -> dict[str, Record]:
+    return {record.origin: record for record in records if isinstance(record, Record)}

@@ -58,9 +58,10 @@ def append(
     graph: Graph,
     events: Sequence[Event],
     append_in: Callable[[Transaction, Sequence[Event]], Appended],
+    size: int = BATCH_SIZE,
 ) -> Appended:
     total = Appended()
-    for batch in chunked(events, BATCH_SIZE):
+    for batch in chunked(events, size):
         for result in write_isolating(graph, batch, append_in):
             if isinstance(result, Culprit):
                 total.outcomes.rejected += 1

@@ -1,7 +1,6 @@
 """Play events from files, to the graph or to the queue."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 
 from playgraph_dagster.clock import utc_now
 from playgraph_dagster.graph import schema
@@ -70,11 +69,9 @@ def ingest(
         batch = parsing.parse(
             records, settings, utc_now(), matcher, options.zone, options.reading.date_order
         )
-        if graph:
-            batch.without_erased(graph).append(partial(writer.write, graph, now=utc_now()))
-        return batch
+        return batch.without_erased(graph) if graph else batch
 
-    report = source.load(take)
+    report = source.load(take, writer.in_bulk(graph) if graph else None)
     say_unmet(watcher, matcher)
     return report
 

@@ -8,11 +8,13 @@ from operator import attrgetter
 
 from more_itertools import duplicates_everseen, map_reduce
 
+from playgraph_dagster.clock import utc_now
 from playgraph_dagster.graph import erasures
 from playgraph_dagster.graph.changes import Changed
 from playgraph_dagster.graph.client import DataError, Graph, Row, Transaction
 from playgraph_dagster.ingestion import two_phase, writer_slots
-from playgraph_dagster.ingestion.splitting import Culprit
+from playgraph_dagster.ingestion.bulk import BulkWriter
+from playgraph_dagster.ingestion.splitting import BATCH_SIZE, Culprit
 from playgraph_dagster.ingestion.two_phase import Appended
 from playgraph_dagster.play import offers
 from playgraph_dagster.play.events import Correction, PlayEvent
@@ -31,10 +33,19 @@ Pair = tuple[str, str]
 """A game's id and a user's."""
 
 
-def write(graph: Graph, events: Sequence[PlayEvent], now: datetime) -> Appended:
+def write(
+    graph: Graph, events: Sequence[PlayEvent], now: datetime, size: int = BATCH_SIZE
+) -> Appended:
     """Both phases in one transaction per batch, which halves the commits."""
     game.date_popular(graph, events)
-    return two_phase.append(graph, events, partial(_write_in, now=now))
+    return two_phase.append(graph, events, partial(_write_in, now=now), size)
+
+
+def in_bulk(graph: Graph) -> BulkWriter[PlayEvent]:
+    def write_whole(events: Sequence[PlayEvent]) -> Appended:
+        return write(graph, events, utc_now(), len(events))
+
+    return BulkWriter(PlayEvent, attrgetter("app_id"), write_whole, edges_at_once=BATCH_SIZE)
 
 
 def _write_in(transaction: Transaction, events: Sequence[PlayEvent], now: datetime) -> Appended:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 from playgraph_dagster.clock import to_ms, utc_now
@@ -24,10 +23,6 @@ from playgraph_dagster.purchases.settings import PurchaseSettings
 
 CATALOGUE_ROWS_REJECTED = "catalogue_rows_rejected"
 LINES_NOT_IN_CATALOGUE = "lines_not_in_catalogue"
-
-# The writer sorts what it is given by user, which pays off over many lines.
-_LINES_PER_CHUNK = 100_000
-_BYTES_PER_CHUNK = 100_000_000
 
 _LIKELY_PRODUCT = (r".*(product|item|article|stock)(id|uuid|key|code|no)", r"sku|upc|ean|gtin|fido")
 _EXPECTED = Expected(
@@ -62,7 +57,6 @@ def ingest(
     namespace = models.product_namespace(products.namespace) if products.namespace else None
     source = Input(paths, matcher, _EXPECTED, watcher, options.rejects, options.reading)
     total: Report[LineItem] = Report()
-    shoppers: set[str] = set()
     with closing(ProductList()) as listed:
         catalogue_matcher = _catalogue_matcher(options, matcher)
         if products.catalogue:
@@ -100,18 +94,12 @@ def ingest(
             for field, value in last_resort.items():
                 for line in batch.events:
                     setattr(line, field, getattr(line, field) or value)
-            if graph:
-                shoppers.update(line.user_id for line in batch.events)
-                batch.without_erased(graph).append(partial(writer.append, graph, now=utc_now()))
-            return batch
+            return batch.without_erased(graph) if graph else batch
 
-        limits = (_LINES_PER_CHUNK, _BYTES_PER_CHUNK) if graph else ()
-        total.add(source.load(take, *limits))
+        total.add(source.load(take, writer.in_bulk(graph) if graph else None))
     _suggest_namespace(total, watcher)
     say_unmet(watcher, matcher, *([catalogue_matcher] if products.catalogue else []))
-    # Once at the end, so that a user who is in every batch is not recounted for each.
-    if graph:  # Its own users come first, so that loads side by side do not meet.
-        writer.recompute_users(graph, shoppers, utc_now())
+    # Whoever is still marked: after a crash, or because a product has changed its category.
     for user in writer.recompute(graph, utc_now()) if graph else ():
         watcher.say(f"User {user.item!r} was passed over. {user.reason}")
         total.left_stale += 1

@@ -11,11 +11,13 @@ from operator import attrgetter
 
 from more_itertools import chunked
 
+from playgraph_dagster.clock import utc_now
 from playgraph_dagster.graph import erasures, schema
 from playgraph_dagster.graph.changes import Changed
 from playgraph_dagster.graph.client import DataError, Graph, Transaction
 from playgraph_dagster.graph.rules import PURCHASES
 from playgraph_dagster.ingestion import two_phase, writer_slots
+from playgraph_dagster.ingestion.bulk import BulkWriter
 from playgraph_dagster.ingestion.splitting import Culprit
 from playgraph_dagster.ingestion.two_phase import Appended
 from playgraph_dagster.purchases import ownership
@@ -48,6 +50,17 @@ def write(graph: Graph, items: Sequence[LineItem], now: datetime) -> Appended:
     return appended
 
 
+def in_bulk(graph: Graph) -> BulkWriter[LineItem]:
+    """A user's lines come together, so each is recounted at once. End with `recompute`."""
+
+    def write_whole(items: Sequence[LineItem]) -> Appended:
+        appended = _append(graph, items, now := utc_now(), len(items))
+        _recount_marked(graph, appended.stale_ids, now)
+        return appended
+
+    return BulkWriter(LineItem, attrgetter("product_id"), write_whole, LINES_PER_TRANSACTION)
+
+
 def append_history(graph: Graph, items: Sequence[LineItem], now: datetime) -> Appended:
     """Phase 1 of a full load: one transaction merges the user's base64 products and appends."""
     total = Appended(stale_ids=_left_behind(graph, now))
@@ -66,11 +79,17 @@ def append(graph: Graph, items: Sequence[LineItem], now: datetime) -> Appended:
 
     `stale_ids` has the items' users, and those whom a crash has left marked.
     """
-    work, total = partial(append_in, now=now), Appended(stale_ids=_left_behind(graph, now))
+    total = Appended(stale_ids=_left_behind(graph, now))
+    total.add(_append(graph, items, now, LINES_PER_TRANSACTION))
+    return total
+
+
+def _append(graph: Graph, items: Sequence[LineItem], now: datetime, size: int) -> Appended:
+    work, total = partial(append_in, now=now), Appended()
     items = _not_erased(graph, items, total)
     _adopt_ahead(graph, sorted({item.user_id for item in items}), now)
     # With a user's lines together, each transaction reads and marks few users.
-    for batch in chunked(sorted(items, key=attrgetter("user_id")), LINES_PER_TRANSACTION):
+    for batch in chunked(sorted(items, key=attrgetter("user_id")), size):
         try:
             if claims := SharedClaims.of(batch).without_repeats(graph):
                 graph.write_with(
@@ -85,11 +104,16 @@ def append(graph: Graph, items: Sequence[LineItem], now: datetime) -> Appended:
 
 def recompute_users(graph: Graph, user_ids: Iterable[str], now: datetime) -> list[Culprit[str]]:
     """Phase 2 for one batch's users. Other writers recount their own."""
+    damaged = _recount_marked(graph, user_ids, now)
+    return recompute(graph, now) if graph.read("purchases/stale_products", limit=1) else damaged
+
+
+def _recount_marked(graph: Graph, user_ids: Iterable[str], now: datetime) -> list[Culprit[str]]:
     damaged: list[Culprit[str]] = []
     for some in chunked(sorted(set(user_ids)), STALE_USERS_PER_ROUND):
         marked = graph.read("purchases/still_stale", user_ids=some)[0]["user_ids"]
         damaged += two_phase.recompute(graph, marked, partial(_recount_in, now=now))
-    return recompute(graph, now) if graph.read("purchases/stale_products", limit=1) else damaged
+    return damaged
 
 
 def recompute(graph: Graph, now: datetime) -> list[Culprit[str]]:

@@ -4,7 +4,7 @@ from itertools import groupby
 from operator import itemgetter
 
 from playgraph_dagster.clock import iso_of_ms
-from playgraph_dagster.play.recommending.ranking import LIVE_DAYS, Overlap, nearest
+from playgraph_dagster.play.recommending.ranking import LIVE_DAYS, MOST_GAMES, Overlap, nearest
 from playgraph_dagster.records.documents import Document
 from playgraph_dagster.records.history import History
 
@@ -57,7 +57,9 @@ def cooccurrence(history: History, min_support: int) -> Document:
         game = history.games[other]
         return Overlap(game["app_id"], game["app_name"], players[other], shared)
 
-    rows = history.database.tuples("records/cooccurrence", min_support=min_support)
+    rows = history.database.tuples(
+        "records/cooccurrence", min_support=min_support, most_games=MOST_GAMES
+    )
     related = {
         game: nearest(players[game], players[None], (overlap(*row) for row in own))
         for game, own in groupby(rows, itemgetter(0))

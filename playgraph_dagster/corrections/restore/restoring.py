@@ -1,9 +1,11 @@
 """The restore itself: erasures, then the snapshot's rows through the writers, then the journal."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from itertools import islice
+from typing import Any
 
 from more_itertools import chunked
 
@@ -18,6 +20,9 @@ from playgraph_dagster.graph import losses, schema
 from playgraph_dagster.graph.client import Graph, Row
 from playgraph_dagster.graph.rules import PLAY, PURCHASES
 from playgraph_dagster.ingestion.outcomes import Outcomes
+from playgraph_dagster.ingestion.progress import ProgressLog
+from playgraph_dagster.ingestion.two_phase import Appended
+from playgraph_dagster.ingestion.writers import Writers
 from playgraph_dagster.play.pages import size_of
 from playgraph_dagster.purchases import ownership
 from playgraph_dagster.purchases import writer as purchase_writer
@@ -33,7 +38,6 @@ from playgraph_dagster.storage.store import Store
 
 ROWS_AT_ONCE = 5_000
 
-_ROWS_PER_MESSAGE = 250_000
 # An erasure can shorten these lists, so an interrupted restore cannot resume them by position.
 _SHORTENED_BY_ERASURES = ("products", "retailers")
 
@@ -90,7 +94,9 @@ def restore(
         schema.ensure(graph, rules)
         if not progress or progress["snapshot"] != snapshot.id:
             progress = {"snapshot": snapshot.id, "done": []}
-        loading = _Loading(graph, database, snapshot.id, progress["done"], say, clock)
+        loading = _Loading(
+            graph, database, snapshot.id, _sizes(snapshot), progress["done"], say, clock
+        )
         loading.remember()  # First, so that no build takes the graph for the lost one too soon.
         matching.take_over(graph, snapshot, journal)
         erasure.record(graph, database.tuples("restore/erasures"))
@@ -194,11 +200,18 @@ def _prepare(database: Database, snapshot: Snapshot) -> None:
     database.run("restore/strangers", are_ours=snapshot.progress.logs_purchases)
 
 
+def _sizes(snapshot: Snapshot) -> dict[str, int]:
+    rows = {name: table.rows for name, table in snapshot.tables.items()}
+    return rows | {"events": snapshot.totals.milestones + snapshot.totals.pairs}
+
+
 @dataclass
 class _Loading:
     graph: Graph
     database: Database
     snapshot_id: str
+    sizes: Mapping[str, int]
+    """About how many rows the long steps have."""
     done: Sequence[int]
     """For each step that has begun, how many of its rows are in the graph."""
     say: Callable[[str], None]
@@ -212,17 +225,17 @@ class _Loading:
         before = place = self.done[number] if has_begun else 0
         outcomes, rows = Outcomes(), self.database.tuples(f"restore/{step.name}")
         self.say(f"Restoring {step.name}" + (f", after the first {before:,}" if before else ""))
-        for some in chunked(islice(rows, before, None), ROWS_AT_ONCE):
-            appended = step.write(self.graph, some, self.clock())
+        log, size = ProgressLog(self.say), self.sizes.get(step.name, 0)
+        for count, appended in self._written(step, islice(rows, before, None)):
             if appended.rejections and not outcomes.rejected:
                 problems.append(f"Some {step.name} were refused. {appended.rejections[0].reason}")
-            outcomes, place = outcomes + appended.outcomes, place + len(some)
+            outcomes, place = outcomes + appended.outcomes, place + count
             if not outcomes.rejected:  # Otherwise the next run must meet those rows again.
                 done = [*self.done, *[0] * (number + 1 - len(self.done))]
                 self.done = [*done[:number], place, *done[number + 1 :]]
                 self.remember()
-            if place % _ROWS_PER_MESSAGE < len(some):
-                self.say(f"{place:,} {step.name}")
+            share = (place - before) / (size - before) if size > place else None
+            log.note(f"{place:,} {step.name}", share)
         counts = {"ignored": outcomes.ignored, "rejected": outcomes.rejected}
         return {
             "step": step.name,
@@ -230,3 +243,17 @@ class _Loading:
             **counts,
             "conflicts": outcomes.conflicts,
         }
+
+    def _written(
+        self, step: RestoreStep, rows: Iterable[tuple[Any, ...]]
+    ) -> Iterator[tuple[int, Appended]]:
+        """In the order of the rows, so that the place which is remembered has no gap before it."""
+
+        def write(some: steps.Tuples) -> tuple[int, Appended]:
+            return len(some), step.write(self.graph, some, self.clock())
+
+        with Writers[tuple[int, Appended]](step.writers) as writers:
+            for some in chunked(rows, ROWS_AT_ONCE):
+                yield from writers.finished(wait_for=not writers.have_room)
+                writers.start(partial(write, some))
+            yield from writers.all_finished()

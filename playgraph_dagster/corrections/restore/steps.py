@@ -3,13 +3,15 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from math import ceil
 from typing import Any, NamedTuple
 
 from playgraph_dagster.graph.changes import Changed
 from playgraph_dagster.graph.client import Graph, Transaction
 from playgraph_dagster.ingestion.outcomes import Outcomes
-from playgraph_dagster.ingestion.splitting import Culprit, write_isolating
+from playgraph_dagster.ingestion.splitting import BATCH_SIZE, Culprit, write_isolating
 from playgraph_dagster.ingestion.two_phase import Appended
+from playgraph_dagster.ingestion.writers import USUAL_WRITERS
 from playgraph_dagster.play import offers
 from playgraph_dagster.play import writer as play
 from playgraph_dagster.play.annotation import Annotation
@@ -38,6 +40,7 @@ Zips = dict[str, Claim]
 class RestoreStep(NamedTuple):
     name: str
     write: Callable[[Graph, Tuples, datetime], Appended]
+    writers: int = 1
 
 
 def _events(graph: Graph, rows: Tuples, now: datetime) -> Appended:
@@ -45,7 +48,9 @@ def _events(graph: Graph, rows: Tuples, now: datetime) -> Appended:
         PlayEvent(user, game, at_ms, id, points, origin="snapshot", offers=offers.stored(*given))
         for user, game, at_ms, id, points, *given in rows
     ]
-    return play.write(graph, events, now)
+    # A transaction's time goes by its edges, far more than by its events.
+    edges = len({row[:2] for row in rows})
+    return play.write(graph, events, now, ceil(len(rows) / ceil(edges / BATCH_SIZE)))
 
 
 def _annotations(graph: Graph, rows: Tuples, now: datetime) -> Appended:
@@ -165,7 +170,7 @@ def _step(name: str, work: Callable[[Transaction, Tuples, datetime], Appended]) 
 
 
 OF_PLAY = (
-    RestoreStep("events", _events),
+    RestoreStep("events", _events, USUAL_WRITERS),
     RestoreStep("annotations", _annotations),
     _step("games", _games),
 )

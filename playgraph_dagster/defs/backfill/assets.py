@@ -127,7 +127,9 @@ def _backfill(place: Placement, first_day: date) -> dg.AssetsDefinition:
         with playgraph_snowflake.connect() as source:
             kinds = [kind for kind in TableKind if keys[kind] in context.selected_asset_keys]
             backfills = {
-                keys[kind]: Backfill(source, find_events(source, kind, settings), parsing, cap)
+                keys[kind]: Backfill(
+                    source, find_events(source, kind, settings), parsing, cap, context.log.info
+                )
                 for kind in kinds
             }
             if config.dry_run:

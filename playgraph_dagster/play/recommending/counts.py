@@ -15,7 +15,13 @@ from playgraph_dagster.graph import schema
 from playgraph_dagster.graph.client import Graph, Row
 from playgraph_dagster.graph.reading import PRESENT, ReadOptions, fetch
 from playgraph_dagster.graph.rules import BOOKKEEPING
-from playgraph_dagster.play.recommending.ranking import LIVE_DAYS, LiveGame, Overlap, nearest
+from playgraph_dagster.play.recommending.ranking import (
+    LIVE_DAYS,
+    MOST_GAMES,
+    LiveGame,
+    Overlap,
+    nearest,
+)
 
 
 @dataclass(frozen=True)
@@ -89,6 +95,7 @@ def count_related(
         options,
         app_ids=[*app_ids],
         min_support=min_support,
+        most_games=MOST_GAMES,
         until_ms=until_ms,
     )
     return [

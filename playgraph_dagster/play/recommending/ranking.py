@@ -11,6 +11,8 @@ from playgraph_dagster.graph.client import Row
 LIVE_DAYS = 30
 """A game is live if somebody played it within this many days."""
 MIN_SUPPORT = 3
+MOST_GAMES = 200
+"""A user with more games than this counts as sharing none."""
 # NPMI puts the most popular games last, so a short list would never recommend them.
 NEAREST_GAMES = 50
 

@@ -148,8 +148,8 @@ def test_a_column_missing_from_one_table_stops_both_before_any_write(tables, bar
 
 
 def test_a_runs_cap_outranks_the_setting(tables, graph, monkeypatch):
-    caps = []
-    monkeypatch.setattr(loading, "paced", lambda rows, cap: caps.append(cap) or [])
+    caps, load = [], loading.BulkLoad
+    monkeypatch.setattr(loading, "BulkLoad", lambda *given: caps.append(given[-1]) or load(*given))
     os.environ["PLAYGRAPH_BACKFILL_ROWS_PER_SECOND"] = "500"
 
     backfill("2026-01-01", only="installs")

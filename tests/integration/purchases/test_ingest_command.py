@@ -45,7 +45,7 @@ def test_a_dry_run_shows_lines_as_read_and_needs_no_graph(cli, tmp_path):
 
 
 def test_a_file_of_several_chunks_loses_no_line(graph, cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("playgraph_dagster.purchases.files._LINES_PER_CHUNK", 1000)
+    monkeypatch.setattr("playgraph_dagster.ingestion.bulk.EVENTS_PER_WINDOW", 900)
     rows = [f"u{n % 7},r{n},{product(n % 40)},2026-01-02" for n in range(1100)]
     (path := tmp_path / "lines.csv").write_text("\n".join([FILE.split(",store")[0], "u,,,", *rows]))
 

@@ -121,7 +121,14 @@ def test_chromium_shows_every_plot_and_each_name_whole_as_text(tmp_path, scheme,
         "Related games",
         "Purchases",
     ]
-    assert set(seen["names"]) == {NAMES[0], f"{NAMES[1]} <i>ios", *NAMES[2:], f"{NAMES[3]} product"}
+    verdict = f"Points {A_CAMPAIGN['outcomes'][0]['verdict']}"
+    assert set(seen["names"]) == {
+        verdict,
+        NAMES[0],
+        f"{NAMES[1]} <i>ios",
+        *NAMES[2:],
+        f"{NAMES[3]} product",
+    }
     assert (seen["plots"], seen["bars"], seen["outside"]) == ([True] * 4, [True] * 12, 0)
     assert seen["silent"] == ["Nothing stood out", NAMES[2], "Too few shoppers to tell", NAMES[0]]
     assert (seen["cut"], seen["colours"]) == (0, colours)

@@ -1,15 +1,20 @@
 """One day of one table, through the stream's own parser and writer."""
 
-import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from datetime import date
 
+from more_itertools import chunked
+
 from playgraph_dagster.clock import utc_now
 from playgraph_dagster.graph.client import Graph
+from playgraph_dagster.ingestion.bulk import BulkLoad
 from playgraph_dagster.ingestion.fields import is_absent
+from playgraph_dagster.ingestion.listed import unsaid
+from playgraph_dagster.ingestion.progress import LoadProgress, ProgressLog
 from playgraph_dagster.ingestion.report import Report
-from playgraph_dagster.ingestion.splitting import paced
+from playgraph_dagster.ingestion.splitting import BATCH_SIZE
 from playgraph_dagster.play import writer
 from playgraph_dagster.play.events import PlayEvent
 from playgraph_dagster.play.feeds.backfill import ledger
@@ -39,6 +44,8 @@ class Backfill:
     table: EventTable
     parsing: ParsingSettings
     rows_per_second: int | None = None
+    say: Callable[[str], None] = unsaid
+    """Hears how far a long day has got."""
 
     def load_day(self, day: date, graph: Graph, staging: Store) -> DayReport:
         """Safe to repeat. The day counts as loaded only once every row and rejection is stored."""
@@ -73,20 +80,28 @@ class Backfill:
         report = DayReport(
             day=day, warehouse_rows=self._count(day), rejected_rows=rejected.examples
         )
-        numbers = itertools.count(1)
-        for some in paced(
-            _rows(self.warehouse, table, day), self.rows_per_second if graph else None
-        ):
-            rows = {f"{table.name} {day} #{next(numbers)}": row for row in some}
-            batch = parse((_record(table, *item) for item in rows.items()), parsing, utc_now())
-            if graph is not None:
-                batch.without_erased(graph).append(
-                    lambda events: writer.write(graph, events, utc_now())
-                )
+        progress, log, prefix = LoadProgress(), ProgressLog(self.say), f"{table.name} {day} #"
+
+        def settle(batch: Report[PlayEvent], rows: Mapping[str, Values]) -> None:
             report.add(batch)
             owners = batch.owners()
             for rejection in batch.rejections:
                 rejected.add(rows[rejection.origin], rejection.reason, owners.get(rejection.origin))
+            progress.done = report.outcomes.received if graph else progress.read
+            log.note(f"{table.name} {day}: {progress}", progress.share)
+
+        # One writer, since the stream shares Neo4j with the backfill and must not wait for it.
+        bulk = graph and BulkLoad(writer.in_bulk(graph), settle, 1, self.rows_per_second)
+        with bulk or nullcontext():
+            for some in chunked(_rows(self.warehouse, table, day), BATCH_SIZE):
+                numbered = enumerate(some, progress.read + 1)
+                rows = {f"{prefix}{number}": row for number, row in numbered}
+                batch = parse((_record(table, *item) for item in rows.items()), parsing, utc_now())
+                progress.read += len(rows)
+                progress.share_read = progress.read / max(progress.read, report.warehouse_rows)
+                settle(batch.without_erased(graph) if graph else batch, rows)
+                if bulk:
+                    bulk.add(batch.events, rows)
         return report
 
     def _count(self, day: date) -> int:
@@ -94,7 +109,7 @@ class Backfill:
 
 
 def _rows(warehouse: Warehouse, table: EventTable, day: date) -> Iterator[Values]:
-    # A pair's rows share a transaction this way.
+    # So that a row has the same number in every load, and a pair's rows come oldest first.
     order = [table.columns["userId"], table.columns["appId"], table.at]
     for selection in warehouse.slices(table.name, table.at, Window.of_day(day)):
         yield from warehouse.rows(selection, table.columns, order)

@@ -93,7 +93,7 @@ def test_any_type_in_any_property_is_reported_and_stops_nothing(graph):
         UNWIND keys(sound) + ['completed_at', 'invalid_at', '_stale_since'] AS name
         WITH g, sound, name, i, odd[i] AS value
         WHERE NOT coalesce(sound[name] = value, false)
-          AND NOT (name STARTS WITH '_offered' AND coalesce(value = [1], false))  // A time, if early.
+          AND NOT (name STARTS WITH '_offered' AND coalesce(value = [1], false))  // A valid time.
         CREATE (u:User {user_id: name + i})-[r:PLAYS]->(g)
         SET r = properties(sound)
         SET r[name] = value
