@@ -14,7 +14,7 @@ def utc_now() -> datetime:
 
 def to_ms(moment: datetime) -> int:
     """Epoch milliseconds, without a float's rounding. No zone means UTC."""
-    return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // _MILLISECOND
+    return ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _EPOCH) // _MILLISECOND
 
 
 def from_ms(epoch_ms: int) -> datetime:

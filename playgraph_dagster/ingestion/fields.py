@@ -36,6 +36,9 @@ _FLAGS = dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True) | dict.fromk
 # Python, a spreadsheet and Java print 123.0, 123,0 and 1.23456789E8.
 _PRINTED_FLOAT = re.compile(r"-?[0-9]+(?:\.0+|,00?)|[0-9]\.[0-9]+E[0-9]{1,2}")
 
+# Most ids are like this, and no rule below touches them: too long for a null's word, and no number.
+_PLAIN_ID = re.compile(rf"(?![-0-9.E]*$)[-.:\w]{{10,{MAX_ID_LENGTH}}}", re.ASCII)
+
 # What databases and languages print for no value, and nobody names a game or a brand.
 _NULL_MARKS = frozenset(
     {"", "NULL", "null", "undefined", "nan", "NaN", "NaT", r"\N", r"\\N", "#N/A"}
@@ -81,6 +84,8 @@ def spells_null(value: object) -> bool:
 
 def parse_incoming_id(value: object) -> str:
     """An id that is about to be stored, so what an export made of a null or a number is refused."""
+    if type(value) is str and _PLAIN_ID.fullmatch(value):
+        return value
     text = parse_id(value)
     if text.lower() in _NULL_WORDS and text not in _GIVEN_NAMES:
         raise FieldError(f"is missing: {quote(text)} is a word for no value")

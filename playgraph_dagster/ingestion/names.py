@@ -89,7 +89,7 @@ class FieldMatcher:
         return self._ours[normalise(name)]
 
     def knows(self, name: str) -> bool:
-        return normalise(name) in self._known
+        return name in self.fields or normalise(name) in self._known
 
     def sources(self, fields: Mapping[str, object]) -> Sequence[tuple[str, str]]:
         """Pairs of their name and ours, even where the value is absent."""

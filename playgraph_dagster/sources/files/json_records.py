@@ -128,8 +128,12 @@ def read_values(text: IO[str], name: str) -> Iterator[tuple[str, object] | Rejec
     in_array = expects_end = False
     line = place = array_line = 0
     while True:
-        cursor.skip(_BETWEEN_VALUES)
-        ahead = cursor.peek(_WINDOW)
+        if (ahead := cursor.peek(_WINDOW)).startswith("\n{"):  # As in JSON Lines, and quicker.
+            cursor.advance(1)
+            ahead = "{"
+        else:
+            cursor.skip(_BETWEEN_VALUES)
+            ahead = cursor.peek(_WINDOW)
         if not ahead:
             break
         if ahead[0] == "]" if in_array else _OPENS_RECORDS.match(ahead):

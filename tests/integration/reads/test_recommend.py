@@ -137,3 +137,16 @@ def test_the_asset_stores_the_counts(graph, instance):
     )
 
     assert counts.read(graph, "ann", ReadOptions(), 3, None).built_at
+
+
+@pytest.mark.parametrize("is_stored", [False, True])
+def test_users_with_a_great_many_games_relate_none_of_them(graph, is_stored):
+    def playing(users, games):
+        return [milestone(user, f"g{n}", -1) for user in users for n in range(games)]
+
+    events = playing("abc", ranking.MOST_GAMES + 1) + playing("def", 2) + playing(["ann"], 1)
+    writer.write(graph, events, NOW)
+    if is_stored:
+        store(graph, events)
+
+    assert offered(graph, "ann")[:2] == [("g1", round(3 / 7, 6), "g0"), ("g10", 0.0, None)]
