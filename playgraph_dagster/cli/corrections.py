@@ -1,5 +1,6 @@
-"""`playgraph reverse`, `complete`, `erase` and `corrections`: what a person takes back."""
+"""`playgraph reverse`, `complete`, `erase`, `export` and `corrections`."""
 
+import sys
 from dataclasses import asdict
 from datetime import datetime
 from typing import Annotated
@@ -9,11 +10,12 @@ import typer
 from playgraph_dagster.checks.check import OFFENDERS_SHOWN
 from playgraph_dagster.cli.app import app
 from playgraph_dagster.cli.connections import LocalUnlessSet
-from playgraph_dagster.cli.options import User, Yes, flag, name_option, time_option
+from playgraph_dagster.cli.options import Out, User, Yes, flag, name_option, time_option
 from playgraph_dagster.cli.output import (
     AsCsv,
     AsJson,
     confirm,
+    fail_if,
     print_counts,
     print_json,
     print_rows,
@@ -21,9 +23,17 @@ from playgraph_dagster.cli.output import (
 )
 from playgraph_dagster.cli.reading import reads_files, remark
 from playgraph_dagster.clock import utc_now
-from playgraph_dagster.corrections import applying, completion, erasure, milestone_list, reversal
+from playgraph_dagster.corrections import (
+    applying,
+    completion,
+    erasure,
+    milestone_list,
+    reversal,
+    user_list,
+)
 from playgraph_dagster.corrections.journal import FOLDER, Approve
 from playgraph_dagster.errors import PlayGraphError
+from playgraph_dagster.ingestion.locations import some_of
 from playgraph_dagster.ingestion.reading_options import ReadingOptions
 from playgraph_dagster.operations.connections import Connections
 from playgraph_dagster.purchases.settings import PurchaseSettings
@@ -32,6 +42,8 @@ corrections = typer.Typer(no_args_is_help=True, help="The journal of corrections
 app.add_typer(corrections, name="corrections")
 
 Rehearse = Annotated[bool, flag("--dry-run", "Say what would change, and change nothing.")]
+Users = Annotated[list[str] | None, name_option("--user", "A user's id. Repeatable.")]
+UserFile = Annotated[str | None, flag("--file", "An id on each line, or a user_id column.")]
 
 
 def approval(connections: Connections, yes: bool, dry_run: bool) -> Approve:
@@ -104,8 +116,8 @@ def complete(
 @reads_files
 def erase(
     reading: ReadingOptions,
-    users: Annotated[list[str] | None, name_option("--user", "A user's id. Repeatable.")] = None,
-    file: Annotated[str | None, flag("--file", "An id on each line, or a user_id column.")] = None,
+    users: Users = None,
+    file: UserFile = None,
     allow_unknown: Annotated[
         bool, flag("--allow-unknown", "Also erase ids of which the graph has nothing yet.")
     ] = False,
@@ -117,7 +129,8 @@ def erase(
 
     It cannot be undone. The next records build takes them out of the records and snapshots.
     """
-    user_ids, settings = erasure.named(users or (), file, reading, remark), PurchaseSettings.load()
+    user_ids = user_list.named("erase", users or (), file, reading, remark)
+    settings = PurchaseSettings.load()
     with LocalUnlessSet() as connections:
         graph, journal = connections.graph, connections.journal
         approve = approval(connections, yes, dry_run)
@@ -128,6 +141,42 @@ def erase(
         _close(connections, result.journal_entry, dry_run)
     if not dry_run:
         say(erasure.STILL_TO_DO)
+
+
+@app.command()
+@reads_files
+def export(
+    reading: ReadingOptions,
+    users: Users = None,
+    file: UserFile = None,
+    save: Annotated[
+        str | None,
+        flag("--save", "To a .json file, or to a folder with a file for each user; here or in S3."),
+    ] = None,
+    out: Out = None,
+    as_json: Annotated[bool, flag("--json", "With --save, print the counts as JSON.")] = False,
+) -> None:
+    """All that we hold about a user, as one JSON document. Several users give a list of them."""
+    from playgraph_dagster.corrections.export import ERASED, UNKNOWN, gathered
+    from playgraph_dagster.operations.reaching import ConfiguredStores
+
+    user_ids = user_list.named("export", users or (), file, reading, remark)
+    as_list = bool(file) or len(user_ids) > 1
+    with (
+        LocalUnlessSet() as connections,
+        gathered(ConfiguredStores(connections, out), user_ids, utc_now()) as found,
+    ):
+        if save:
+            print_counts({**found.counts(), "saved": found.save(save, as_list)}, as_json)
+        else:
+            sys.stdout.writelines(found.text(as_list))
+    for gap in found.gaps():
+        remark(gap)
+    if erased := found.with_status(ERASED):
+        remark(f"Erased, so there is nothing to export: {some_of([*map(repr, erased)])}.")
+    if unknown := found.with_status(UNKNOWN):
+        remark(f"Nothing is held under the id {some_of([*map(repr, unknown)])}. Check for a typo.")
+    fail_if(unknown)
 
 
 @corrections.command("list")

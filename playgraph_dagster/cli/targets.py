@@ -20,6 +20,7 @@ READ_ONLY = (
     "sql",
     "audience",
     "campaign",
+    "export",
     "check",
     "status",
     "doctor",

@@ -1,7 +1,7 @@
 """Erases users from both subjects, in bounded transactions. Only the SHA-256 of an id stays."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
@@ -10,27 +10,24 @@ from itertools import chain
 from more_itertools import chunked
 
 from playgraph_dagster.clock import to_ms
-from playgraph_dagster.corrections import safekeeping, traces
+from playgraph_dagster.corrections import safekeeping, stores, traces
 from playgraph_dagster.corrections.journal import Approve, ErasureLine, Journal, mark_applied
 from playgraph_dagster.corrections.set_aside import OwnerReader
+from playgraph_dagster.corrections.stores.kinds import GraphStore
+from playgraph_dagster.corrections.stores.removal import OWNERLESS, REMOVED
 from playgraph_dagster.errors import PlayGraphError
-from playgraph_dagster.graph import changes, erasures, schema
+from playgraph_dagster.graph import erasures, schema
 from playgraph_dagster.graph.changes import Changed
 from playgraph_dagster.graph.client import Graph, Transaction
 from playgraph_dagster.graph.erasures import digest_of
 from playgraph_dagster.graph.pages import id_pages
 from playgraph_dagster.ingestion import writer_slots
-from playgraph_dagster.ingestion.listed import read_user_ids_at, unsaid
 from playgraph_dagster.ingestion.locations import some_of
-from playgraph_dagster.ingestion.reading_options import AS_USUAL, ReadingOptions
 from playgraph_dagster.ingestion.splitting import BATCH_SIZE
 from playgraph_dagster.play import pages
-from playgraph_dagster.play.upkeep import erasure as play
 from playgraph_dagster.purchases import ownership
 from playgraph_dagster.purchases.settings import PurchaseSettings
-from playgraph_dagster.purchases.upkeep import erasure as purchases
 
-LONGEST_LIST = 1_000_000
 STILL_TO_DO = (
     "The records and snapshots keep these users until the next build. docs/corrections.md lists "
     "the places that PlayGraph cannot reach."
@@ -52,23 +49,6 @@ class Erasure:
     def counts(self) -> dict[str, int]:
         users = {"users": self.users, "already_erased": self.already_erased}
         return {**users, "unknown": self.unknown, **(self.removed if self.journal_entry else {})}
-
-
-def named(
-    user_ids: Sequence[str],
-    file: str | None,
-    reading: ReadingOptions = AS_USUAL,
-    say: Callable[[str], None] = unsaid,
-) -> list[str]:
-    """Each once. `file` is on this machine, or in S3."""
-    if not (user_ids or file):
-        raise PlayGraphError("Say whom to erase: a user's id, or a file of ids.")
-    listed = read_user_ids_at(file, reading, say) if file else []
-    if len(listed) > LONGEST_LIST:
-        raise PlayGraphError(
-            f"{file} has {len(listed):,} ids, and may have {LONGEST_LIST:,}. Split it."
-        )
-    return sorted({*user_ids, *listed})
 
 
 def erase(
@@ -150,12 +130,10 @@ def _shut_out(transaction: Transaction, user_ids: list[str], at_ms: int) -> None
 
 
 def _remove(graph: Graph, user_ids: Sequence[str], is_ours: bool) -> Counter[str]:
-    """The User node goes last, so that whatever a kill leaves can still be found by it."""
     removed = Counter[str]()
     for some in chunked(sorted(user_ids), _USERS_AT_ONCE):
-        removed.update(play.remove(graph, some))
-        removed.update(purchases.remove(graph, some, is_ours))
-        graph.write("erasure/delete_users", user_ids=some)
+        for store in stores.of_kind(GraphStore):
+            removed.update(store.erase(graph, some, is_ours))
     return removed
 
 
@@ -166,7 +144,5 @@ def _remove_traces(
     now: datetime,
     reader: OwnerReader | None = None,
 ) -> dict[str, int]:
-    known = set(digests)
-    changes.drop_users(graph, lambda user_id: digest_of(user_id) in known)
-    counts = traces.remove(graph, journal.store, now, everywhere=True, reader=reader)
-    return {name: counts[name] for name in (traces.REMOVED, traces.OWNERLESS)}
+    counts = traces.remove(graph, journal.store, now, digests, reader)
+    return {name: counts[name] for name in (REMOVED, OWNERLESS)}

@@ -25,7 +25,6 @@ from playgraph_dagster.sources.records import Record, Rejection
 from playgraph_dagster.storage.spreadsheets import inert
 from playgraph_dagster.storage.store import Store, StoredFile
 
-_FOLDERS = ("rejected", discarding.FOLDER)
 _MADE_AT = re.compile(r"[/-]([0-9]{8}T[0-9]{6})-[0-9a-f]+[./]")
 _LONGEST_CELL = 2**31 - 1
 
@@ -73,10 +72,6 @@ class KeptRecord(NamedTuple):
     """As it stands in the file, with its line end."""
     owner: str | None
     is_header: bool = False
-
-
-def files(staging: Store) -> Iterator[StoredFile]:
-    return (file for folder in _FOLDERS for file in staging.files(folder))
 
 
 def set_aside_at(file: StoredFile) -> datetime:

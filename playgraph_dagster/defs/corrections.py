@@ -1,4 +1,4 @@
-"""Reversal, completion, erasure, the journal and restore in the launchpad.
+"""Reversal, completion, erasure, export, the journal and restore in the launchpad.
 
 The functions load only when a job runs, because every run of the stream imports this module.
 """
@@ -53,11 +53,27 @@ class CompletionForm(dg.Config):
     undo: bool = Field(False, description="Remove the completion that was made by hand.")
 
 
-class ErasureForm(Rehearsable, forms.ReadsFile):
+class NamesUsers(forms.ReadsFile):
     users: list[str] = Field(
         [], description=f"Their ids, which Dagster keeps with this run. {_QUOTES}"
     )
     file: str = Field("", description="A path or s3:// address, with an id on each line.")
+
+    def user_ids(self, verb: str) -> list[str]:
+        from playgraph_dagster.corrections import user_list
+
+        listed = [id for text in self.users if (id := forms.read("users", text, parse_id))]
+        file, log = forms.location(self.file), dg.get_dagster_logger().info
+        return user_list.named(verb, listed, file, self.reading(), log)
+
+
+class ExportForm(NamesUsers):
+    save: str = Field(
+        "", description="A .json file, or a folder for a file per user: a path or s3:// address."
+    )
+
+
+class ErasureForm(Rehearsable, NamesUsers):
     allow_unknown: bool = Field(False, description="Also ids of which the graph has nothing yet.")
 
 
@@ -127,19 +143,39 @@ def erase_users(config: ErasureForm, playgraph: Services) -> dg.Output[None]:
     """Remove all Play data and purchases of some users, and ignore their records from now on."""
     from playgraph_dagster.corrections import erasure
 
-    listed = [id for text in config.users if (id := forms.read("users", text, parse_id))]
     result = erasure.erase(
         playgraph.graph,
         playgraph.journal,
-        erasure.named(
-            listed, forms.location(config.file), config.reading(), dg.get_dagster_logger().info
-        ),
+        config.user_ids("erase"),
         PurchaseSettings.load(),
         config.allow_unknown,
         _approval(config),
         utc_now(),
     )
     return _done(config, result.journal_entry, result.counts(), erasure.STILL_TO_DO)
+
+
+@dg.op
+@explained
+def export_users(config: ExportForm, playgraph: Services) -> dg.Output[None]:
+    """Save all that we hold about some users. Dagster gets only the address and the counts."""
+    from playgraph_dagster.corrections.export import UNKNOWN, gathered
+    from playgraph_dagster.operations.reaching import ConfiguredStores
+
+    user_ids = config.user_ids("export")
+    if not config.save.strip():
+        raise dg.Failure('Fill in `save` in the launchpad, such as save: "s3://bucket/u1.json".')
+    as_list = bool(config.file.strip()) or len(user_ids) > 1
+    with gathered(ConfiguredStores(playgraph), user_ids, utc_now()) as found:
+        saved = found.save(forms.location(config.save), as_list)
+    metadata: dict[str, Any] = {"saved": saved, **found.counts(), **note(*found.gaps())}
+    if unknown := len(found.with_status(UNKNOWN)):
+        raise dg.Failure(
+            f"Nothing is held under {unknown:,} of the ids. Check for a typo. All else is done.",
+            metadata,
+            allow_retries=False,
+        )
+    return dg.Output(None, metadata=metadata)
 
 
 @dg.op
@@ -212,6 +248,12 @@ def erase_job() -> None:
     erase_users()
 
 
+@op_job(config=forms.flat("export_users", ExportForm), run_tags=_UNHURRIED)
+def export_job() -> None:
+    """Exports users' data. In the launchpad, fill in `save`, and `users` or `file`."""
+    export_users()
+
+
 @op_job(config=forms.flat("apply_journal", ApplyForm), run_tags=_UNHURRIED)
 def corrections_apply_job() -> None:
     """Applies the corrections that the graph lacks, as after a restore from a backup."""
@@ -244,4 +286,6 @@ def _done(
 
 def definitions(place: Placement) -> dg.Definitions:
     of_play = [reverse_job, play_completion_job] if "play" in place.subjects else []
-    return dg.Definitions(jobs=[*of_play, erase_job, corrections_apply_job, restore_job])
+    return dg.Definitions(
+        jobs=[*of_play, erase_job, export_job, corrections_apply_job, restore_job]
+    )

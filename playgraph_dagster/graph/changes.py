@@ -12,6 +12,8 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any
 
+from more_itertools import chunked
+
 from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.graph import schema
 from playgraph_dagster.graph.client import Graph
@@ -124,6 +126,20 @@ def written_so_far(graph: Graph) -> int:
     return int(graph.read("changes/count")[0]["written"])
 
 
+def keys_of_users(graph: Graph) -> Iterator[tuple[str, str, Any]]:
+    """Every key that names a user, after that user and its kind. It writes nothing."""
+    for ids in chunked(graph.scan("changes/entries")[0]["ids"], _READ_AT_ONCE):
+        for row in graph.read("changes/read_by_id", ids=ids):
+            for kind, keys in json.loads(row["keys"]).items():
+                if kind not in _NOT_BY_USER:
+                    yield from ((_user_of(key), kind, key) for key in keys)
+
+
+def _user_of(key: Any) -> str:
+    user_id: str = key if type(key) is str else key[0]
+    return user_id
+
+
 def drop_users(graph: Graph, is_dropped: Callable[[str], bool]) -> None:
     """Take these users' keys out of every entry."""
     last = number_new(graph)
@@ -134,7 +150,7 @@ def drop_users(graph: Graph, is_dropped: Callable[[str], bool]) -> None:
             kept = {
                 kind: keys
                 if kind in _NOT_BY_USER
-                else [key for key in keys if not is_dropped(key if type(key) is str else key[0])]
+                else [key for key in keys if not is_dropped(_user_of(key))]
                 for kind, keys in entry.items()
             }
             if kept != entry:

@@ -54,12 +54,12 @@ def traces_of(user_id, graph, folder="."):
     )
     found = [row["p"] for row in rows if user_id in json.dumps(row["p"], default=str)]
     for path in Path(folder).rglob("*"):
-        if user_id in path.name or (path.is_file() and user_id.encode() in _unpacked(path)):
+        if user_id in path.name or (path.is_file() and user_id.encode() in unpacked(path)):
             found.append(str(path))
     return found
 
 
-def _unpacked(path):
+def unpacked(path):
     content = path.read_bytes()
     if content.startswith(b"PAR1"):
         return repr(pq.read_table(pa.BufferReader(content)).to_pydict()).encode()

@@ -19,16 +19,11 @@ from playgraph_dagster.defs.services import Services
 from playgraph_dagster.defs.upkeep import upkeep_schedule, upkeep_tags
 from playgraph_dagster.graph import erasures
 from playgraph_dagster.operations.settings import HousekeepingSettings
-from playgraph_dagster.purchases.feeds.settings import PurchaseQueueSettings
-from playgraph_dagster.settings import Neo4jSettings, QueueSettings
+from playgraph_dagster.settings import Neo4jSettings
 
 # SQS hides a message for twelve hours at most, so by now any batch has been delivered again.
 _BATCH_ABANDONED_AFTER = timedelta(days=1)
 _RUN_OVER_AFTER = timedelta(hours=1)
-_QUEUES: dict[str, type[QueueSettings]] = {
-    "play": QueueSettings,
-    "purchases": PurchaseQueueSettings,
-}
 
 
 @dg.op
@@ -76,11 +71,13 @@ def remove_erased_users(playgraph: Services) -> dg.Output[None]:
 @explained
 def remove_erased_letters(context: dg.OpExecutionContext, playgraph: Services) -> dg.Output[None]:
     """Delete erased users' dead letters. It reads the queue only after a new erasure."""
-    from playgraph_dagster.corrections import traces
+    from playgraph_dagster.corrections import stores, traces
     from playgraph_dagster.corrections.set_aside import OwnerReader
+    from playgraph_dagster.corrections.stores.kinds import QueueStore
 
     place, instance = playgraph.place, context.instance
-    kinds = [_QUEUES[name] for name in place.subjects if place.is_set(_QUEUES[name], "queue_url")]
+    ours = (store for store in stores.of_kind(QueueStore) if store.subject in place.subjects)
+    kinds = [store.settings for store in ours if place.is_set(store.settings, "queue_url")]
     if not (kinds and place.is_set(Neo4jSettings, "uri")):
         return counted("There is no dead-letter queue, or no graph to say who has been erased.")
     key = "/".join(["playgraph/letters_done_for", *place.key_prefix, *place.subjects])

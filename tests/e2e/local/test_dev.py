@@ -33,10 +33,11 @@ FORMS = {
     "play_completion_job": {"user": "u1", "game": "first"},
     "reverse_job": {"user": "u1", "game": "first", "transaction": "t1"},
     "erase_job": {"users": ["nobody"], "allow_unknown": True},
+    "export_job": {"users": ["u1"], "save": "u1.json"},
     "restore_job": {"dry_run": True},
 }
-# The one needs a snapshot, and the other must not meet a correction that is under way.
-LAUNCHED_LAST = ("restore_job", "health_job")
+# These need a snapshot, or must not meet a correction that is under way.
+LAUNCHED_LAST = ("export_job", "restore_job", "health_job")
 # Health must not judge the speed of the machine that runs the tests.
 NO_TIME_LIMITS = {
     f"PLAYGRAPH_MAX_{name}": "1000000" for name in ("LAG_SECONDS", "WRITE_MS", "READ_MS")

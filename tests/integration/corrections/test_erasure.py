@@ -18,6 +18,7 @@ from playgraph_dagster.play.upkeep import reset
 from playgraph_dagster.purchases import writer as purchase_writer
 from playgraph_dagster.purchases.settings import PurchaseSettings
 from playgraph_dagster.purchases.storing.shared import SharedClaims
+from playgraph_dagster.purchases.upkeep import erasure as purchase_erasure
 from playgraph_dagster.records.layout import open_records
 from playgraph_dagster.snapshots import shelf
 from playgraph_dagster.snapshots.reading import play as reading
@@ -249,7 +250,7 @@ def test_a_build_and_the_checks_pass_over_a_user_who_is_half_erased(graph, cli):
 
 def test_no_transaction_deletes_more_than_its_bound(graph, monkeypatch):
     monkeypatch.setattr(reset, "DELETED_AT_ONCE", 3)
-    monkeypatch.setattr(erasure.purchases, "DELETED_AT_ONCE", 3)
+    monkeypatch.setattr(purchase_erasure, "DELETED_AT_ONCE", 3)
     write_all(graph)
     sizes, write_with = [], graph.write_with
 

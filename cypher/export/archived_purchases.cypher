@@ -1,0 +1,9 @@
+// The archived purchases of some users.
+// Parameters: $user_ids.
+// Result: user_id, properties.
+CYPHER 5
+UNWIND $user_ids AS user_id
+MATCH (n:ArchivedPurchase {user_id: user_id})
+WHERE n.product_id IS NOT NULL AND n.receipt_id IS NOT NULL
+RETURN user_id, properties(n) AS properties
+ORDER BY n.timestamp, n.product_id, n.receipt_id
