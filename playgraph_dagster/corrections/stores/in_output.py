@@ -22,8 +22,8 @@ _TABLES = (
     *("edges", "milestones", "annotations"),
     *("purchased", "purchases", "visits", "shops_at", "shoppers"),
 )
-# The files about all players repeat what the user's own files say, or name those files.
-_PUBLISHED = ("player", "ttm", "meta", "standings", ALL_RECORDS, MANIFEST)
+# The files about all players, and a build's copies, repeat or name the user's own files.
+_PUBLISHED = ("player", "ttm", "meta", "standings", "staged", "_publishing", ALL_RECORDS, MANIFEST)
 
 
 def _view(name: str, view: str) -> ExportSection:

@@ -91,6 +91,16 @@ def fill_every_store(graph, staging, cli):
     ledger.record(graph, TableKind.TRANSACTIONS, day)
 
 
+def places_at(root, folder, *below):
+    if folder != "snapshots":
+        return {f"{root}/{'*.batch' if folder.endswith('.batch') else folder}"}
+    if below[0] == "parts":
+        return {f"view {table.name}" for table in TABLES if "user_id" in table.schema.names}
+    if below[1].endswith(".parquet") and below[0] != "_publishing":
+        return {f"view {below[1].removesuffix('.parquet')}"}
+    return {f"{root}/{below[0] if below[0] == '_publishing' else below[1]}"}
+
+
 def places_of(user_id, graph, staging):
     """By brute force, and under the names by which the stores claim them."""
     places = set()
@@ -104,16 +114,10 @@ def places_of(user_id, graph, staging):
     for path in (path for path in Path().rglob("*") if path.is_file() and len(path.parts) > 1):
         if user_id in path.name or user_id.encode() in unpacked(path):
             name = str(path.absolute()).replace(staging.location, "staging")
-            root, folder, *_ = name.removeprefix(f"{Path.cwd()}/").split("/")
-            places.add(f"{root}/{'*.batch' if folder.endswith('.batch') else folder}")
-            if folder == "snapshots" and path.suffix == ".parquet" and "parts" not in path.parts:
-                places.add(f"view {path.stem}")
+            places |= places_at(*name.removeprefix(f"{Path.cwd()}/").split("/"))
     for name in LETTERS:
         if user_id in str(dead_letters.peek(sqs.Queue(os.environ[name])).letters):
             places.add(name)
-    if "records/snapshots" in places:
-        places.remove("records/snapshots")
-        places |= {f"view {table.name}" for table in TABLES if "user_id" in table.schema.names}
     return places
 
 
