@@ -144,7 +144,7 @@ def test_every_place_with_the_id_is_in_the_list_is_exported_and_is_erased(
     sizes |= {"visits": 55, "archived_purchases": 5, "corrections": 1, "rejected_rows": 1}
     sizes |= {"discarded_letters": 2, "dead_letters": 1, "campaigns": 1, "records": 3}
     assert {name: len(document[name]) for name in sizes} == sizes
-    assert (document["user"][0]["zip"], document["ownerless_records"]) == ("53703", 3)
+    assert (document["user"][0]["_zip"], document["ownerless_records"]) == ("53703", 3)
     assert document["purchased"][0]["name"] == "Tea"
     assert everything(graph) == before
 
