@@ -1,5 +1,6 @@
 // Phase 1: stores the arrays and counters of edges that lock_edges has locked, and marks them stale.
-// Parameters: $edges, each {id, at_ms, transaction_ids, points_earned, times, total_points}; $now.
+// Parameters: $edges, each {id, at_ms, transaction_ids, points_earned, times, total_points}; $now,
+//   or null for no mark.
 // Result: none.
 CYPHER 5
 UNWIND $edges AS edge

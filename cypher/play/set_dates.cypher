@@ -1,6 +1,7 @@
 // Phase 1: stores the dates of edges that lock_edges has locked, and marks them stale.
-// Parameters: $edges, each [element id, dates, _offered_at_ms, _offered_until_ms]; $now. dates lists
-//   the first entry, the install, the latest expiry and the completion, in epoch milliseconds or null.
+// Parameters: $edges, each [element id, dates, _offered_at_ms, _offered_until_ms]; $now, or null for no
+//   mark. dates lists the first entry, the install, the latest expiry and the completion, in epoch
+//   milliseconds or null.
 // Result: none.
 CYPHER 5
 UNWIND $edges AS edge

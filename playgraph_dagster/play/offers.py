@@ -26,6 +26,8 @@ def stored(
 def joined(held: Offers, given: Iterable[tuple[int, int]]) -> Offers:
     """An undated expiry stays until an event gives that very expiry, and so dates it."""
     offers = {*held, *given}
+    if len(offers) == 1:  # Most pairs have one offer.
+        return tuple(offers)
     dated = [offer for offer in offers if offer[0] != UNDATED]
     undated = {until for _, until in offers} - {until for _, until in dated}
     return (*([(UNDATED, max(undated))] if undated else []), *rises(dated))
@@ -39,4 +41,4 @@ def as_lists(offers: Offers) -> tuple[list[int] | None, list[int] | None]:
 
 
 def latest_expiry(offers: Offers) -> int | None:
-    return max((until_ms for _, until_ms in offers), default=None)
+    return max([until_ms for _, until_ms in offers]) if offers else None

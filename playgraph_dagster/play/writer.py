@@ -49,7 +49,7 @@ def in_bulk(graph: Graph) -> BulkWriter[PlayEvent]:
 
 
 def _write_in(transaction: Transaction, events: Sequence[PlayEvent], now: datetime) -> Appended:
-    appended = append_in(transaction, events, now)
+    appended = append_in(transaction, events, now, marks_stale=False)
     recompute_in(transaction, appended.stale_ids, now)
     return appended
 
@@ -90,8 +90,13 @@ def recompute_in(transaction: Transaction, edge_ids: Sequence[str], now: datetim
     transaction.run("play/recompute", edge_ids=edge_ids, now=now)
 
 
-def append_in(transaction: Transaction, events: Sequence[PlayEvent], now: datetime) -> Appended:
-    """Lock, read, merge, store. The locks hold until the transaction ends."""
+def append_in(
+    transaction: Transaction, events: Sequence[PlayEvent], now: datetime, marks_stale: bool = True
+) -> Appended:
+    """Lock, read, merge, store. The locks hold until the transaction ends.
+
+    The mark is of no use where phase 2 follows in the same transaction.
+    """
     writer_slots.take(transaction)
     by_pair = _by_pair(events)
     edges: list[StoredPlays] = []
@@ -128,7 +133,7 @@ def append_in(transaction: Transaction, events: Sequence[PlayEvent], now: dateti
             appended.stale_ids.append(edge.id)
         elif edge.is_new:
             empty.append(edge.id)
-    store(transaction, gaps.settle(transaction, changes, notes), now)
+    store(transaction, gaps.settle(transaction, changes, notes), now if marks_stale else None)
     annotations.store(transaction, notes)
     if empty:
         transaction.run("play/drop_empty", edge_ids=empty, now=now)
@@ -184,7 +189,9 @@ def _find_archived(
 
 
 def store(
-    transaction: Transaction, changes: list[tuple[StoredPlays, EdgeChange]], now: datetime
+    transaction: Transaction,
+    changes: list[tuple[StoredPlays, EdgeChange]],
+    stale_since: datetime | None,
 ) -> None:
     arrays: list[Row] = []
     dates: list[list[object]] = []
@@ -227,9 +234,9 @@ def store(
     )
     _rearrange_archives(transaction, changes)
     if arrays:
-        transaction.run("play/append", edges=arrays, now=now)
+        transaction.run("play/append", edges=arrays, now=stale_since)
     if dates:
-        transaction.run("play/set_dates", edges=dates, now=now)
+        transaction.run("play/set_dates", edges=dates, now=stale_since)
     if overflows:
         transaction.run("play/archive", pairs=overflows)
 

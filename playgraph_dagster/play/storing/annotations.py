@@ -131,7 +131,7 @@ def merge_annotated(
         overflow,
         change.times,
         edge.total_points + gained,
-        edge.to_store(dates),
+        edge.to_store(dates, edge.dates),
         restated,
         change.unarchived,
     )

@@ -42,15 +42,17 @@ class StoredPlays(NamedTuple):
 
     @property
     def dates(self) -> Dates:
+        if self.expires_ms is self.offered_at_ms is self.offered_until_ms is None:
+            return self.first_ms, self.install_ms, (), self.completed_ms
         try:
             given = offers.stored(self.offered_at_ms, self.offered_until_ms, self.expires_ms)
         except (TypeError, ValueError):
             raise _damaged(self) from None
         return self.first_ms, self.install_ms, given, self.completed_ms
 
-    def to_store(self, dates: Dates) -> Dates | None:
+    def to_store(self, dates: Dates, before: Dates) -> Dates | None:
         """None if it has them. An `expires_at` that was lost beside its lists comes back too."""
-        has_them = dates == self.dates and offers.latest_expiry(dates[2]) == self.expires_ms
+        has_them = dates == before and offers.latest_expiry(dates[2]) == self.expires_ms
         return None if has_them else dates
 
     @property
@@ -108,7 +110,7 @@ def merge(
     in_arrays = [entry for entry in entries_of(edge, archived) if entry[1] != INSTALL_ID]
     standing = {entry[1]: entry for entry in (*in_arrays, *archived)}
     added: list[MilestoneEntry] = []
-    first, install, given, completed = edge.dates
+    first, install, given, completed = before = edge.dates
     total_points, has_copy_won = edge.total_points, False
 
     for event in events:
@@ -141,27 +143,38 @@ def merge(
         if is_new or has_copy_won:
             first = _earlier(first, event.at_ms)
 
-    dates = edge.to_store((first, install, given, completed))
-    change = EdgeChange(None, [], edge.times + len(added), total_points, dates)
+    dates = edge.to_store((first, install, given, completed), before)
+    times = edge.times + len(added)
     if has_copy_won:
-        change = _rearranged(change, list(standing.values()), archived, len(in_arrays + added))
-    elif added or install != edge.install_ms:
-        overflow, kept = split_at_cap(in_arrays + added)
-        change = change._replace(entries=kept, overflow=overflow)
-    if change.entries is not None and install is not None and len(change.entries) < CAP:
-        change = change._replace(entries=in_order([*change.entries, (install, INSTALL_ID, 0)]))
-    return change
+        change = EdgeChange(None, [], times, total_points, dates)
+        room = len(in_arrays + added)
+        return _rearranged(change, list(standing.values()), archived, room, install)
+    if added or install != edge.install_ms:
+        overflow, kept = split_at_cap(_with_install(in_arrays + added, install))
+        return EdgeChange(kept, overflow, times, total_points, dates)
+    return EdgeChange(None, [], times, total_points, dates)
+
+
+def _with_install(entries: list[MilestoneEntry], install_ms: int | None) -> list[MilestoneEntry]:
+    """It is an entry only while the arrays have room."""
+    if install_ms is None or len(entries) >= CAP:
+        return entries
+    return [*entries, (install_ms, INSTALL_ID, 0)]
 
 
 def _rearranged(
-    change: EdgeChange, entries: list[MilestoneEntry], archived: Sequence[MilestoneEntry], room: int
+    change: EdgeChange,
+    entries: list[MilestoneEntry],
+    archived: Sequence[MilestoneEntry],
+    room: int,
+    install_ms: int | None,
 ) -> EdgeChange:
     """Arrays that have lost entries keep their length, which is how the loss shows."""
     ordered, was_archived = in_order(entries), {entry[1]: entry for entry in archived}
     border = max(0, len(ordered) - min(room, CAP))
     older, kept = ordered[:border], ordered[border:]
     return change._replace(
-        entries=kept,
+        entries=in_order(_with_install(kept, install_ms)),
         overflow=[entry for entry in older if entry[1] not in was_archived],
         restated=[entry for entry in older if was_archived.get(entry[1], entry) != entry],
         unarchived=[id for _, id, _ in kept if id in was_archived],
