@@ -8,7 +8,6 @@ import random
 import shutil
 import subprocess
 import sys
-import time
 from pathlib import Path
 from statistics import median
 
@@ -37,6 +36,13 @@ with neo4j.GraphDatabase.driver(os.environ["NEO4J_URI"], auth=login) as driver:
             "MERGE (u)-[r:EARNED {transaction_id: e.transactionId}]->(g) "
             "SET r.points = e.points, r.timestamp = datetime(e.timestamp)",
             events=events, database_="neo4j")
+"""
+# From a small process, because a child's peak memory starts at its parent's.
+_WATCH = """
+import resource, subprocess, sys, time
+started = time.monotonic()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.monotonic() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 _EMPTY = (
     "MATCH ()-[r]->() CALL (r) { DELETE r } IN TRANSACTIONS OF 20000 ROWS",
@@ -74,13 +80,11 @@ def write_history(path: Path, events: int, pairs: int) -> Path:
 
 def run(*command: object, cwd: Path | None = None) -> tuple[float, int]:
     """The seconds and peak MB of a whole process."""
-    started = time.monotonic()
-    with subprocess.Popen([*map(str, command)], stdout=subprocess.DEVNULL, cwd=cwd) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, command
-    return time.monotonic() - started, usage.ru_maxrss // (
-        2**20 if sys.platform == "darwin" else 2**10
-    )
+    watched = [sys.executable, "-c", _WATCH, *map(str, command)]
+    done = subprocess.run(watched, cwd=cwd, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    seconds, peak = map(float, done.stdout.split())
+    return seconds, round(peak / (2**20 if sys.platform == "darwin" else 2**10))
 
 
 class Race:
@@ -182,15 +186,15 @@ def main() -> None:
             race.time("records restore", events, *playgraph, *restore)
             race.time("ingest", events, *playgraph, "ingest", history)
         race.note("neo4j-admin database import", events, offline_import(graph, stack))
-        race.time("ingest, one event a pair", events // 5, *playgraph, "ingest", singles)
+        for _ in range(options.rounds):
+            single = (events // 5, *playgraph, "ingest", singles)
+            race.time("ingest, one event a pair", *single)
+            if options.against:
+                race.time("the other's ingest, one event a pair", *single, cwd=options.against)
+        if other := options.against:
+            race.time("the other's ingest", events, *playgraph, "ingest", history, cwd=other)
         larger = write_history(home / "larger.jsonl", 10 * events, 10 * pairs)
         race.time("ingest", 10 * events, *playgraph, "ingest", larger)
-        if other := options.against:
-            for name, count, file in (
-                ("", events, history),
-                (", one event a pair", events // 5, singles),
-            ):
-                race.time(f"the other's ingest{name}", count, *playgraph, "ingest", file, cwd=other)
     race.show()
 
 

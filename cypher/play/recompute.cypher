@@ -23,16 +23,14 @@ WITH r, expires_at, completed_at, gaps, latest, status,
      END AS interval_days,
      CASE WHEN latest < $now
        THEN ($now.epochMillis - latest.epochMillis) / 86400000.0 ELSE 0.0
-     END AS idle_days,
-     // Where arrays with room (under 50 entries) have lost their newest milestone, only `last`
-     // tells when that was. The first test spares a sound edge the others.
-     CASE
-       WHEN latest IS NOT NULL AND NOT coalesce(r.last > latest, false) THEN latest
-       WHEN r._gap IS NULL AND gaps < 49
-         AND r.times > size([id IN r.transaction_ids WHERE id <> 'install']) THEN r.last
-       ELSE latest
-     END AS last
-SET r.last = last,
+     END AS idle_days
+// Where arrays with room (under 50 entries) have lost their newest milestone, only `last` tells
+// when that was.
+SET r.last = CASE
+      WHEN (latest IS NULL OR r.last > latest) AND r._gap IS NULL AND gaps < 49
+        AND r.times > size([id IN r.transaction_ids WHERE id <> 'install']) THEN r.last
+      ELSE latest
+    END,
     r.avg_interval_days = interval_days,
     r.play_engagement = CASE WHEN gaps > 0 THEN 1 / (1 + idle_days / (interval_days + 1)) ELSE 0.0 END,
     r.status = status,
