@@ -47,6 +47,8 @@ test-go: install ## Compare the rows of the Go reader in examples/ with Python's
 
 benchmark: install ## Measure loads, the writer and the stream; about an hour on an idle machine
 	$(BIN)/python -m benchmarks.history
+	$(BIN)/python -m benchmarks.backfill
+	$(BIN)/python -m benchmarks.backfill_lag
 	$(BIN)/python -m benchmarks.writer
 	$(BIN)/python -m benchmarks.parallel_writers
 	$(BIN)/python -m benchmarks.stream --rate 100

@@ -99,8 +99,6 @@ def next_games(asker: Asker) -> answers.MyNextGames:
     """Scores and numbers of players tell of other users, so only the order shows them."""
     ever, limit = replace(asker.unlimited, lookback_days=_EVER_DAYS), asker.options.limit
     played = play.play_graph(asker.graph, asker.user_id, ever)
-    if played.unknown:
-        return answers.MyNextGames(games=[], is_cut=False)
     own = {g.app_id: answers.AboutGame(app_id=g.app_id, app_name=g.app_name) for g in played.rows}
     # The same name on another platform is no new game to the user.
     names = {game.app_name for game in played.rows if game.app_name}

@@ -70,7 +70,8 @@ def build(
         # Services read the graph for today, so a build for another moment writes only its files.
         live = None if at else graph
         published = build_records(outputs, snapshot, settings, at is not None, _announce, live)
-        failures = [] if at else daily_lists.save_all(connections, outputs, snapshot, say)
+        failures = [*published.problems]
+        failures += [] if at else daily_lists.save_all(connections, outputs, snapshot, say)
     row = {"snapshot": snapshot.id, "files": published.files}
     row |= snapshot.totals.model_dump(include={"players", "pairs", "milestones"})
     row |= {"rows_read": effort.rows_read, "files_written": published.written}

@@ -174,7 +174,8 @@ class Build:
             # Older audience lists can name those users. Before the first publish, there may be such
             # a list even though its snapshot is gone.
             if self.snapshot.erased_users:
-                daily.forget_erased(self._views, self.snapshot, had_erased_users or not previous)
+                lists_too = had_erased_users or not previous
+                published.problems = daily.forget_erased(self._views, self.snapshot, lists_too)
         return published
 
     @cached_property

@@ -46,6 +46,8 @@ class Published:
     size: int = 0
     written: int = 0
     """The other files were there already, with the same content."""
+    problems: Sequence[str] = ()
+    """What is left to mend, although the build is published."""
 
 
 def publish(

@@ -9,14 +9,21 @@ WITH later AS (
          max("timestamp") FILTER ("timestamp" <= snapshot_at()) AS last_before
   FROM purchases SEMI JOIN (FROM purchased WHERE "last" > snapshot_at()) USING (user_id, product_id)
   GROUP BY ALL
+), allowed AS (
+  -- A product that is stored under two forms of its id is excluded if either description is.
+  SELECT coalesce(uuid, product_id) AS id
+  FROM products LEFT JOIN twins USING (product_id)
+  GROUP BY id
+  HAVING bool_or(
+      list_contains($excluded_categories::TEXT[], category_id)
+      OR product_id IN (SELECT unnest($excluded_products::TEXT[]))
+    ) IS NOT true
+    AND ($category::TEXT[] IS NULL OR bool_or(list_contains($category::TEXT[], category_id)))
+    AND ($brand::TEXT[] IS NULL OR bool_or(list_contains($brand::TEXT[], brand)))
 ), wanted AS (
-  SELECT user_id, coalesce(uuid, product_id) AS id, product_id, chance
-  FROM purchase_forecasts JOIN products USING (product_id) LEFT JOIN twins USING (product_id)
+  SELECT user_id, id, product_id, chance
+  FROM purchase_forecasts LEFT JOIN twins USING (product_id) JOIN allowed ON id = coalesce(uuid, product_id)
   WHERE chance >= $min_chance
-    AND NOT list_contains($excluded_categories::TEXT[], category_id)
-    AND product_id NOT IN (SELECT unnest($excluded_products::TEXT[]))
-    AND ($category::TEXT[] IS NULL OR list_contains($category::TEXT[], category_id))
-    AND ($brand::TEXT[] IS NULL OR list_contains($brand::TEXT[], brand))
 ), bought AS (
   SELECT user_id, coalesce(uuid, product_id) AS id, sum(times - coalesce(later, 0))::BIGINT AS times,
          min("first") AS "first", max(if(later IS NULL, "last", last_before)) AS "last"

@@ -2,11 +2,7 @@
 -- members than the other, so a user weighs in by the inverse of their group's share when they entered.
 -- Reads: members, milestones, purchases, visits, twins. Parameters: $at_ms; $span_ms. Makes: outcomes.
 CREATE OR REPLACE TABLE outcomes AS
-WITH usual AS (
-  SELECT coalesce(arg_min(holdout_percent, (entered_at, holdout_percent)) FILTER (holdout_percent > 0), 50) AS percent,
-         bool_or(held_out) AS has_holdout
-  FROM members
-), entries AS NOT MATERIALIZED (
+WITH entries AS NOT MATERIALIZED (
   SELECT user_id, app_ids, product_id AS listed_product, epoch_ms(entered_at) AS since_ms
   FROM members
   WHERE epoch_ms(entered_at) + $span_ms <= $at_ms
@@ -26,9 +22,9 @@ WITH usual AS (
   WHERE epoch_ms("timestamp") - since_ms BETWEEN 1 AND $span_ms
   GROUP BY user_id
 )
-SELECT held_out, coalesce(holdout_percent, percent) AS percent,
+SELECT held_out, holdout_percent AS percent,
        epoch_ms(entered_at) + $span_ms <= $at_ms AS is_over,
-       holdout_percent IS DISTINCT FROM 0 OR NOT has_holdout AS is_matched,
+       holdout_percent > 0 OR NOT (SELECT bool_or(held_out) FROM members) AS is_matched,
        (played.user_id IS NOT NULL)::BIGINT AS played, coalesce(points, 0) AS points,
        (bought.user_id IS NOT NULL)::BIGINT AS bought, coalesce(visits, 0) AS visits,
        if(app_ids IS NULL, NULL, in_game IS true)::BIGINT AS played_game,
@@ -36,4 +32,4 @@ SELECT held_out, coalesce(holdout_percent, percent) AS percent,
 FROM members
 LEFT JOIN played USING (user_id)
 LEFT JOIN bought USING (user_id)
-LEFT JOIN visited USING (user_id), usual
+LEFT JOIN visited USING (user_id)

@@ -1,4 +1,4 @@
--- A campaign's size. Those `drawn` entered under a known share, which implies `due_held_out`.
+-- A campaign's size. Those `drawn` entered under a share above 0, which implies `due_held_out`.
 -- Reads: members.
 SELECT count(*) AS members, count(*) FILTER (held_out) AS held_out,
        min(entered_at) AS first_entry, max(entered_at) AS last_entry,

@@ -1,4 +1,4 @@
--- Adds one group of a list that was saved before it had a record. Its share is not known.
+-- Adds one group of a list that was saved before it had a record. give_share.sql completes them.
 -- Reads: listed_before. Changes: members. Parameters: $name; $held_out; $at_ms.
 INSERT INTO members
 SELECT DISTINCT ON (user_id) $name, user_id, $held_out, make_timestamptz($at_ms::BIGINT * 1000),

@@ -56,8 +56,9 @@ def _lists(search: UserSearch) -> Findings:
     for is_withdrawn in (False, True):
         for path, *_ in sorted(withdrawing.files(outputs, withdrawn=is_withdrawn)):
             if not path.endswith(".part"):
-                found = _theirs(search, ListFiles.daily(outputs, "").read(path))
-                yield from ((user_id, {"file": path, **row}) for user_id, row in found)
+                for row in ListFiles.daily(outputs, "").rows(path):
+                    if row["user_id"] in search.wanted:
+                        yield row["user_id"], {"file": path, **row}
 
 
 def _theirs(search: UserSearch, batches: Iterable["pa.RecordBatch"]) -> Findings:

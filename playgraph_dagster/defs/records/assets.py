@@ -17,6 +17,7 @@ from playgraph_dagster.defs.resources import (
     Neo4jResource,
 )
 from playgraph_dagster.defs.services import Services
+from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.graph.client import Graph
 from playgraph_dagster.purchases.settings import PurchaseSettings
 from playgraph_dagster.records.layout import open_records
@@ -124,6 +125,8 @@ def manifest(context: dg.AssetExecutionContext, playgraph: Services) -> dg.Mater
     """Publishes every step's files, then `_manifest.json` with their sizes and checksums."""
     with _build_of(context, playgraph.place) as build:
         published = build.publish()
+    if published.problems:
+        raise PlayGraphError("\n".join([*published.problems, "The records were published."]))
     return dg.MaterializeResult(
         metadata={
             "snapshot": build.snapshot.id,

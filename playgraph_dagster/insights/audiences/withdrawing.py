@@ -21,18 +21,22 @@ _OURS = re.compile(
 def withdraw(outputs: Store, name: str | None = None) -> int:
     """One list or all. A copy stays until the list is saved again: no campaign may know it yet."""
     paths = [file.path for file in files(outputs, name, withdrawn=False)]
+    uncopied = {path for path in paths if not path.endswith(".part")}
     try:
-        for path in (path for path in paths if not path.endswith(".part")):
+        for path in sorted(uncopied):
             # On a full disk, losing the copy is better than mailing the list.
-            with (
-                suppress(PlayGraphError),
-                outputs.reading(path) as old,
-                outputs.writing(copy_of(path)) as to,
-            ):
-                shutil.copyfileobj(old, to)
+            with suppress(PlayGraphError):
+                with outputs.reading(path) as old, outputs.writing(copy_of(path)) as to:
+                    shutil.copyfileobj(old, to)
+                uncopied.remove(path)
     finally:
-        outputs.delete(paths)
+        # Nobody mails a holdout, and it may be all that says who was held out.
+        outputs.delete([path for path in paths if not (path in uncopied and ".holdout." in path)])
     return len(paths)
+
+
+def name_of(path: str) -> str:
+    return path.rpartition("/")[2].partition(".")[0]
 
 
 def copy_of(path: str) -> str:
@@ -44,7 +48,7 @@ def names_with_holdouts(outputs: Store) -> set[str]:
     return {ours["name"] for ours in matches if ours["holdout"] and not ours[0].endswith(".part")}
 
 
-def drop_copies(outputs: Store, name: str | None = None) -> None:
+def drop_copies(outputs: Store, name: str) -> None:
     outputs.delete([file.path for file in files(outputs, name, withdrawn=True)])
 
 

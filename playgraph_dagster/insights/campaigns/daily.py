@@ -1,8 +1,12 @@
 """The campaigns that a setting names, which are built with the daily records."""
 
+from collections.abc import Callable
+from functools import partial
+
 from more_itertools import always_iterable
 
 from playgraph_dagster.clock import to_ms
+from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.insights.audiences import building, definitions, withdrawing
 from playgraph_dagster.insights.audiences.building import AudienceRequest
 from playgraph_dagster.insights.campaigns import earlier_lists, record
@@ -39,22 +43,34 @@ def save(
     return division
 
 
-def forget_erased(views: Views, snapshot: Snapshot, lists_too: bool) -> None:
+def forget_erased(views: Views, snapshot: Snapshot, lists_too: bool) -> list[str]:
     """Take the snapshot's erased users out of every record. The caller holds the lock.
 
     With `lists_too`, the files from before this snapshot go, since they may name such a user.
+    Returns what could not be done. One campaign's trouble stops no other.
     """
     outputs, erased = views.outputs, views.erased_in(snapshot)
-    if lists_too:
+    problems: dict[str, str] = {}
+
+    def attempt(name: str, work: Callable[[str, set[str]], None]) -> None:
         try:
-            earlier_lists.take_in_daily(views.database, outputs, erased)
-        finally:
-            _remove_older(outputs, snapshot)
-    record.forget(outputs, erased)
+            work(name, erased)
+        except PlayGraphError as error:
+            problems[name] = f"The files of the campaign {name} may name an erased user. {error}"
 
-
-def _remove_older(outputs: Store, snapshot: Snapshot) -> None:
-    started_ms = snapshot.progress.started_ms or 0
-    files = withdrawing.files(outputs, withdrawn=False)
-    outputs.delete([file.path for file in files if to_ms(file.written_at) <= started_ms])
-    withdrawing.drop_copies(outputs)
+    for name in withdrawing.names_with_holdouts(outputs):
+        attempt(name, partial(earlier_lists.take_in_daily, views.database, outputs))
+    # What could not be taken in is all that says who was held out.
+    spared, started_ms = set(problems), snapshot.progress.started_ms or 0
+    if lists_too:
+        older = (
+            file.path
+            for is_withdrawn in (False, True)
+            for file in withdrawing.files(outputs, withdrawn=is_withdrawn)
+            if is_withdrawn or to_ms(file.written_at) <= started_ms
+        )
+        outputs.delete([path for path in older if withdrawing.name_of(path) not in spared])
+    record.remove_unfinished(outputs)
+    for name in record.names(outputs):
+        attempt(name, partial(record.forget, outputs))
+    return list(problems.values())

@@ -10,7 +10,7 @@ from playgraph_dagster.clock import to_ms, utc_now
 from playgraph_dagster.insights.audiences.building import BuiltAudience
 from playgraph_dagster.insights.campaigns import earlier_lists, record
 from playgraph_dagster.insights.campaigns.lists import ListFiles
-from playgraph_dagster.insights.campaigns.record import Campaign
+from playgraph_dagster.insights.campaigns.record import Campaign, SavedList
 from playgraph_dagster.snapshots.asking import OpenSnapshot
 from playgraph_dagster.snapshots.database import statement
 from playgraph_dagster.storage.store import Store
@@ -34,27 +34,26 @@ def divide(
 ) -> Division:
     """Without `files` it only looks. Without `holdout`, a campaign keeps its last share.
 
-    A list saved over one with a holdout goes on with that campaign, even if nobody says so.
+    An audience that is saved where it was saved for a campaign goes on with that campaign.
     """
     opened, database = built.opened, built.opened.database
-    is_saved_again = bool(files and files.present(held_out=True))
-    if name is None and files and is_saved_again:
-        last = earlier_lists.campaign_saved_to(outputs, files)
-        name = last.name if last else None
-    if not (name is not None or holdout or is_saved_again):
+    if name is None and files:
+        saved = earlier_lists.campaigns_saved_to(outputs, files)
+        name = next((c.name for c in saved if c.lists[files.place].audience == built.name), None)
+    if name is None and not (holdout or (files and earlier_lists.is_unrecorded(outputs, files))):
         return _without_campaign(built, outputs, files)
 
     name = built.name if name is None else name
     with outputs.lock() if files else nullcontext():
         campaign = record.describe(outputs, name) or Campaign(name=name.strip())
-        campaign.holdout = campaign.holdout if holdout is None else holdout
         record.load(database, outputs, name, opened.erased)
-        if files:
-            earlier_lists.take_in(database, outputs, files, campaign.name, opened.erased)
+        if files and earlier_lists.is_unrecorded(outputs, files):
+            earlier_lists.take_in(database, outputs, files, campaign, opened.erased)
+        campaign.holdout = campaign.holdout if holdout is None else holdout
         _enter(built, campaign)
         division = _counted(built, campaign.name)
         if files:
-            campaign.lists[files.place] = utc_now()
+            campaign.lists[files.place] = SavedList(at=utc_now(), audience=built.name)
             has_holdout = bool(campaign.holdout or division.counts["held_out"])
             division.files = _save(opened, outputs, files, campaign, has_holdout)
             division.remarks.append(_what_it_can_show(opened, campaign))
@@ -80,6 +79,7 @@ def _without_campaign(built: BuiltAudience, outputs: Store, files: ListFiles | N
     if files:
         with files.store.writing(path := files.path(held_out=False)) as file:
             files.write(file, rows(opened))
+        files.store.delete([files.path(held_out=True)])  # It is of another list, and on record.
         division.files = {"file": files.store.address(path)}
     return division
 

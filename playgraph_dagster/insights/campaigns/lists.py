@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import BinaryIO, Self
+from typing import Any, BinaryIO, Self
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -14,7 +14,8 @@ from playgraph_dagster.errors import PlayGraphError
 from playgraph_dagster.insights.audiences import withdrawing
 from playgraph_dagster.snapshots.database import plain_rows
 from playgraph_dagster.snapshots.tables import arrow_table, columns
-from playgraph_dagster.storage.spreadsheets import cell, inert
+from playgraph_dagster.sources.files.tables import unguarded
+from playgraph_dagster.storage.spreadsheets import cell
 from playgraph_dagster.storage.store import Store, StoredFile, file_in_store
 
 FORMATS = ("csv", "parquet")
@@ -65,17 +66,19 @@ class ListFiles:
         (_write_parquet if self.suffix.lower() == "parquet" else _write_csv)(file, batches)
 
     def read(self, path: str) -> Iterator[pa.RecordBatch]:
-        """The columns of `LISTED`, from a file that PlayGraph wrote."""
+        """The columns of `LISTED`."""
+        for some in chunked(self.rows(path), _ROWS_IN_HAND):
+            listed = [[row.get(name) for name in LISTED.names] for row in some]
+            texts = [[None if value is None else str(value) for value in row] for row in listed]
+            yield from arrow_table(LISTED, texts).to_batches()
+
+    def rows(self, path: str) -> Iterator[dict[str, Any]]:
+        """Of a file that PlayGraph wrote."""
         is_parquet = path.lower().removesuffix(".old").endswith(".parquet")
         try:
             with self.store.reading(path) as file:
-                rows = _parquet_rows(file) if is_parquet else _csv_rows(file)
-                for some in chunked(rows, _ROWS_IN_HAND):
-                    listed = [
-                        (str(row["user_id"]), row.get("app_id"), row.get("product_id"))
-                        for row in some
-                    ]
-                    yield from arrow_table(LISTED, listed).to_batches()
+                for row in _parquet_rows(file) if is_parquet else _csv_rows(file):
+                    yield row | {"user_id": str(row["user_id"])}
         except (pa.ArrowException, csv.Error, UnicodeError, KeyError) as error:
             raise PlayGraphError(
                 f"{self.store.address(path)} is not a list as PlayGraph wrote it, so nothing tells "
@@ -99,12 +102,13 @@ def _write_parquet(file: BinaryIO, batches: Iterator[pa.RecordBatch]) -> None:
             writer.write_batch(batch)
 
 
-def _csv_rows(file: BinaryIO) -> Iterator[dict[str, str | None]]:
-    for row in csv.DictReader(io.TextIOWrapper(file, "utf-8-sig", newline="")):
-        texts = ((name, row[name] or "") for name in LISTED.names if name in row)
-        yield {name: (t[1:] if inert(t[1:]) == t else t) or None for name, t in texts}
+def _csv_rows(file: BinaryIO) -> Iterator[dict[str, Any]]:
+    rows = csv.reader(io.TextIOWrapper(file, "utf-8-sig", newline=""))
+    names = next(rows, [])
+    for cells in filter(None, rows):
+        yield dict(zip(names, (unguarded(cell) or None for cell in cells), strict=False))
 
 
-def _parquet_rows(file: BinaryIO) -> Iterator[dict[str, str | None]]:
-    for batch in pq.ParquetFile(file).iter_batches(_ROWS_IN_HAND, columns=LISTED.names):
-        yield from batch.to_pylist()
+def _parquet_rows(file: BinaryIO) -> Iterator[dict[str, Any]]:
+    for batch in pq.ParquetFile(file).iter_batches(_ROWS_IN_HAND):
+        yield from (dict(zip(batch.schema.names, row, strict=True)) for row in plain_rows(batch))

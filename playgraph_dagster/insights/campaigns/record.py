@@ -38,6 +38,11 @@ _LONGEST_KEY = 150
 _ROWS_IN_HAND = 50_000
 
 
+class SavedList(BaseModel):
+    at: datetime
+    audience: str | None
+
+
 class Campaign(BaseModel):
     """What its file says beside the members."""
 
@@ -45,8 +50,8 @@ class Campaign(BaseModel):
     name: str
     holdout: float = 0
     """The percent of its last save."""
-    lists: dict[str, datetime] = {}
-    """Where it has been saved, and when last."""
+    lists: dict[str, SavedList] = {}
+    """Each place where it has been saved, with the last save there."""
 
 
 def key_of(name: str) -> str:
@@ -102,16 +107,19 @@ def store(database: Database, outputs: Store, campaign: Campaign) -> None:
     _write(outputs, campaign, database.batches("campaigns/members"))
 
 
-def forget(outputs: Store, erased: Collection[str]) -> None:
-    """Write anew each record that has an erased user, and remove what a killed writer left."""
+def forget(outputs: Store, name: str, erased: Collection[str]) -> None:
+    """Write the record anew if it has an erased user."""
+    with _opened(outputs, name) as file:
+        recorded = file.metadata.num_rows
+    campaign = describe(outputs, name)
+    if campaign and sum(map(len, members(outputs, name, erased))) < recorded:
+        _write(outputs, campaign, members(outputs, name, erased))
+
+
+def remove_unfinished(outputs: Store) -> None:
+    """What a killed writer left."""
     matches = filter(None, map(_OURS.fullmatch, outputs.files_under(FOLDER)))
     outputs.delete([match[0] for match in matches if match["part"]])
-    for name in names(outputs):
-        with _opened(outputs, name) as file:
-            recorded = file.metadata.num_rows
-        campaign = describe(outputs, name)
-        if campaign and sum(map(len, members(outputs, name, erased))) < recorded:
-            _write(outputs, campaign, members(outputs, name, erased))
 
 
 def view(outputs: Store) -> LateView:

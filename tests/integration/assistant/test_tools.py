@@ -276,7 +276,9 @@ def test_an_erased_user_gets_the_empty_answers_of_an_unknown_one(server, world):
 
     for user in ("leaver", "nobody"):
         answers = asyncio.run(all_answers(client_of(server.url, token(user))))
+        offered = answers.pop("my_next_games")["games"]
         assert [value for each in answers.values() for value in each.values() if value] == []
+        assert {game["because_you_play"] for game in offered} == {None}
 
 
 def test_fifty_users_at_once_each_see_only_their_own(server):

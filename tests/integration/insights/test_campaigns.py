@@ -146,6 +146,50 @@ def test_a_group_follows_from_the_name_and_the_user_and_is_never_lost(outputs, c
     assert sizes == {"lapsed-players": len(held_out), "spring": len(ids("list.holdout.csv"))}
 
 
+def test_a_file_that_is_used_again_goes_on_with_its_own_audiences_campaign(outputs, cli):
+    snapshot_of(outputs)
+    save(cli, "--holdout", "20", "--campaign", "winback")
+    held_out = ids("list.holdout.csv")
+    top = ("top-earners", "--param=days=99", "--param=count=999", "--save=list.csv", "--json")
+
+    assert cli("audience", *top, "--holdout=20").json["campaign"] == "top-earners"
+    Path("list.holdout.csv").unlink()
+
+    assert (save(cli).json["campaign"], ids("list.holdout.csv")) == ("winback", held_out)
+
+
+def test_a_list_that_is_taken_in_keeps_its_own_share(outputs, cli):
+    """A tenth was held out, and then half of those who all come back by themselves."""
+    late = [(f"late-{n}", "go", -13, 4) for n in range(200)]
+    snapshot_of(outputs, *late)
+    Path("list.holdout.csv").write_text("\n".join(["user_id", *USERS[:20]]))
+    Path("list.csv").write_text("\n".join(["user_id", *USERS[20:]]))
+    snapshot_of(outputs, *late, on=2)
+    save(cli, "--holdout", "50")
+    snapshot_of(outputs, *late, on=20)
+
+    played = by_outcome(cli, "lapsed-players")["played"]
+
+    assert (played["treated"] + played["held_out"], abs(played["difference"]) < 0.1) == (400, True)
+
+
+def test_a_damaged_record_keeps_no_other_from_an_erasure_or_from_its_list(graph, outputs, cli):
+    writer.write(graph, [install(user, "go", -40) for user in USERS[:30]], NOW)
+    os.environ["PLAYGRAPH_AUDIENCES"] = json.dumps({"first": DAILY, "second": DAILY})
+    cli("records", "build")
+    Path("out/campaigns/first.members.parquet").write_text("damaged")
+    erase(graph, USERS[0])
+
+    built = cli("records", "build")
+
+    assert (built.exit_code, "campaign first may name an erased" in built.stderr) == (1, True)
+    assert [path for path in traces_of(USERS[0], graph) if "first" not in path] == []
+    assert {path.name for path in Path("out/audiences").glob("*.csv")} == {
+        "second.csv",
+        "second.holdout.csv",
+    }
+
+
 def test_a_share_that_changes_does_not_pass_for_an_effect(outputs, cli):
     """Those who enter later all come back by themselves, and more of them are held out."""
     late = [(f"late-{n}", "go", -12, 4) for n in range(200)]

@@ -8,6 +8,7 @@ import dagster as dg
 import pytest
 
 from playgraph_dagster.definitions import build_definitions
+from playgraph_dagster.operations import daily_lists
 from playgraph_dagster.play import writer
 from playgraph_dagster.records import build
 from playgraph_dagster.records.layout import open_records
@@ -57,6 +58,14 @@ def test_a_build_that_cannot_start_leaves_no_list_and_keeps_who_was_held_out(cli
     for _ in range(2):
         assert cli("records", "build").exit_code == 2
         assert (lists(), withdrawn()) == (set(), YESTERDAYS)
+
+
+def test_a_holdout_that_cannot_be_copied_stays_and_its_list_does_not():
+    Path("out/audiences/_withdrawn/winback.holdout.csv.old").mkdir(parents=True)
+
+    daily_lists.withdraw("out")
+
+    assert lists() == {"winback.holdout.csv"}
 
 
 def test_a_misspelt_variable_takes_the_lists_unless_it_puts_the_target_in_doubt(cli, instance):

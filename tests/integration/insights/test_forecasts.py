@@ -55,6 +55,16 @@ def test_likely_repurchasers_has_each_users_likeliest_product_that_is_due(output
     assert set(branded.index) == set(due[due["product_id"] == "i3"]["user_id"])
 
 
+def test_a_product_is_left_out_if_its_twin_is_alcohol(outputs, cli):
+    uuid, old = "00000000-0000-0000-0000-000000000001", "AAAAAAAAAAAAAAAAAAAAAQ=="
+    tables = as_purchases(events(("ann", old, -9, -6), ("bob", uuid, -1), ("cat", "tea", -9, -6)))
+    for column, wine in (("category", "Wine"), ("category_id", "CAT_wine")):
+        tables["products"][column] = tables["products"]["product_id"].map({old: wine})
+    save_snapshot(outputs, tables)
+
+    assert listed(cli, "likely-repurchasers").index.tolist() == ["cat"]
+
+
 def test_the_hour_is_the_users_own_where_they_have_many_visits(outputs, cli):
     def at(user, hour, visits):
         return (user, "tea", *(hour * HOUR - 5 - day for day in range(visits)))
