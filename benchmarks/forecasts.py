@@ -16,7 +16,7 @@ from playgraph_dagster.local.isolation import isolated
 from playgraph_dagster.local.stack import throwaway_stack
 from playgraph_dagster.records.layout import SCORECARD, open_records
 from tests.support.command_line import run_command
-from tests.support.habits import as_purchases, habits, save_snapshot
+from tests.support.habits import as_play, as_purchases, habits, save_snapshot
 
 RETAIL = """purchases ingest online_retail.csv.gz --product-namespace online-retail
   --timezone Europe/London --map CustomerID=user_id --map InvoiceNo=receipt_id
@@ -105,10 +105,15 @@ def save_large_snapshot(folder: str, purchases: int) -> None:
     def batches():
         users = count = 0
         while count < purchases:
-            frame = habits(users, 5_000, days=365, items=40_000, each=30, first_user=users)
-            yield as_purchases(frame) | {"products": pd.DataFrame()}
-            users, count = users + 5_000, count + len(frame)
+            some = {"users": 10_000, "days": 365, "first_user": users}
+            bought = habits(users, **some, items=40_000, each=60, pace=200)
+            played = as_play(habits(users + 1, **some, items=500, each=2, pace=120))
+            yield (
+                as_purchases(bought) | played | dict.fromkeys(["products", "games"], pd.DataFrame())
+            )
+            users, count = users + 10_000, count + len(bought)
         yield {"products": pd.DataFrame({"product_id": [f"i{n}" for n in range(40_000)]})}
+        yield {"games": pd.DataFrame({"app_id": [f"i{n}" for n in range(500)]})}
         print(f"{count:,} purchases of {users:,} users", flush=True)
 
     save_snapshot(open_records(folder), *batches())

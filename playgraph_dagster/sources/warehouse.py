@@ -168,8 +168,14 @@ class Warehouse:
             # In nanoseconds, the common "never" of 9999-12-31 would overflow.
             frames = cursor.fetch_pandas_batches(force_microsecond_precision=True)
             while (frame := self._watched(lambda: next(frames, None))) is not None:
-                for row in frame.itertuples(index=False, name=None):
-                    yield dict(zip(columns, row, strict=True))
+                # Python's own datetimes are several times quicker to make, read and keep.
+                values = (
+                    column.array.to_pydatetime() if column.dtype.kind == "M" else column.tolist()
+                    for _, column in frame.items()
+                )
+                yield from (
+                    dict(zip(columns, row, strict=True)) for row in zip(*values, strict=True)
+                )
 
     def _watched(self, call: Callable[[], Result]) -> Result:
         return self._watchdog.call(call, self._connection.is_valid)

@@ -22,8 +22,8 @@ PURCHASES, PLAY = FORECASTS
 NOW_MS = to_ms(NOW)
 
 
-def habits(seed, users=300, days=120, items=40, each=8, until_day=0, first_user=0):
-    """A row for each event. Each pair has its own pace, and users come and go."""
+def habits(seed, users=300, days=120, items=40, each=8, until_day=0, first_user=0, pace=16):
+    """A row for each event. Each pair has its own pace, of about so many days, and users come and go."""
     dice = np.random.default_rng(seed)
     user = np.repeat(np.arange(users), each)
     item = (dice.integers(items, size=users)[user] + np.tile(np.arange(each), users)) % items
@@ -31,7 +31,9 @@ def habits(seed, users=300, days=120, items=40, each=8, until_day=0, first_user=
     end = np.minimum(start + dice.exponential(days, users), until_day)[user]
     start = np.maximum(start, -days)[user]
     span = np.maximum(end - start, 0)
-    pair = np.repeat(np.arange(len(user)), dice.poisson(span / dice.lognormal(2.8, 0.8, len(user))))
+    pair = np.repeat(
+        np.arange(len(user)), dice.poisson(span / dice.lognormal(np.log(pace), 0.8, len(user)))
+    )
     day = start[pair] + span[pair] * dice.random(len(pair))
     return pd.DataFrame(
         {
