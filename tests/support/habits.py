@@ -23,7 +23,7 @@ NOW_MS = to_ms(NOW)
 
 
 def habits(seed, users=300, days=120, items=40, each=8, until_day=0, first_user=0, pace=16):
-    """A row for each event. Each pair has its own pace, of about so many days, and users come and go."""
+    """A row for each event. Each pair has its own interval, near `pace` days. Users come and go."""
     dice = np.random.default_rng(seed)
     user = np.repeat(np.arange(users), each)
     item = (dice.integers(items, size=users)[user] + np.tile(np.arange(each), users)) % items

@@ -42,7 +42,7 @@ class StoredPlays(NamedTuple):
 
     @property
     def dates(self) -> Dates:
-        if self.expires_ms is self.offered_at_ms is self.offered_until_ms is None:
+        if self.expires_ms is None and self.offered_at_ms is self.offered_until_ms is None:
             return self.first_ms, self.install_ms, (), self.completed_ms
         try:
             given = offers.stored(self.offered_at_ms, self.offered_until_ms, self.expires_ms)
