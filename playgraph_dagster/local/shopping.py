@@ -27,6 +27,7 @@ _SHELF = (
     ("Dish Soap", "Household"),
     ("Paper Towels", "Household"),
 )
+_HABITS = (0.9, 0.5, 0.25, *[0.2] * 8)
 _SHARE_OF_FANS = 0.8
 _SHARE_OF_OTHERS = 0.12
 _DAYS = 70
@@ -51,10 +52,11 @@ def generate(
     for user_id in shoppers:
         is_fan = (user_id, FANS_APP_ID) in played
         likes_it = random.random() < (_SHARE_OF_FANS if is_fan else _SHARE_OF_OTHERS)
-        staples = random.sample(_SHELF, 3)
+        # With lists of one length, the favourite alone would make a shopper count as heavier.
+        staples = random.sample(_SHELF, random.randint(3, len(_HABITS)))
         for receipt, at_ms in enumerate(_trips(random, now)):
             store = random.choice(list(STORE_TYPES))
-            usual = zip(staples, (0.9, 0.5, 0.25), strict=True)
+            usual = zip(staples, _HABITS, strict=False)
             basket = [product for product, habit in usual if random.random() < habit]
             basket += [FAVOURITE] if likes_it and receipt % 3 == 0 else []
             items += [

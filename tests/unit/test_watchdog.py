@@ -16,8 +16,10 @@ def finish():
 @pytest.fixture
 def _pings_land_at_once(monkeypatch):
     """Only the work gets a thread, so that a busy machine cannot delay a ping."""
-    starts = [watchdog._start]
-    monkeypatch.setattr(watchdog, "_start", lambda work: starts.pop()(work) if starts else work())
+    starts = [watchdog.in_background]
+    monkeypatch.setattr(
+        watchdog, "in_background", lambda work: starts.pop()(work) if starts else work()
+    )
 
 
 @pytest.mark.usefixtures("_pings_land_at_once")

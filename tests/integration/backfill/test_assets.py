@@ -81,7 +81,7 @@ def stream_within_a_load(stream, load, monkeypatch):
     """The stream's run falls between the two phases of the first overlapping milestones."""
     appended, streamed = Event(), Event()
 
-    def write_around_the_stream(graph, events, now):
+    def write_around_the_stream(graph, events, now, _size):
         result = writer.append(graph, events, now)
         if any(event.transaction_id == "25" for event in events):
             appended.set()
@@ -102,7 +102,7 @@ def test_a_run_that_fails_halfway_is_simply_run_again(tables, graph, monkeypatch
     events = [milestone(n, day(n / 2)) for n in range(4)]
     tables.add(*events)
 
-    def fail_between_the_phases(graph, events, now):
+    def fail_between_the_phases(graph, events, now, _size):
         writer.append(graph, events, now)
         raise OutageError("Neo4j did not answer.")
 

@@ -42,7 +42,9 @@ def test_an_empty_graph_builds_valid_empty_output(graph, run_build):
     assert files.pop("ALL.json") == []
     assert {path: file.get("games") for path, file in files.items()} == {
         "_summary.json": [],
+        "forecasts/scorecard.json": None,
         "mvtimes.json": None,
+        "ops/campaigns.json": None,
         "ops/funnel.json": [],
         "recommendations/affinity.json": [],
         "recommendations/cooccur.json": [],

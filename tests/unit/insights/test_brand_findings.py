@@ -77,6 +77,8 @@ def test_the_report_shows_a_brand_that_its_own_products_outrank():
         "s",
         summary=summary(history),
         affinity=overview,
+        forecasts={"forecasts": {}},
+        campaigns={"days": 14, "campaigns": []},
         activity=activity(history),
         funnel=funnel(history),
         cooccurrence=cooccurrence(history, 3),

@@ -21,6 +21,8 @@ def test_every_setting_that_takes_an_address_is_judged():
     )
 
     names.remove("PLAYGRAPH_UI_URL")  # It is only shown, as a link in alerts.
+    # They say who may ask the assistant, which writes nothing.
+    names = [name for name in names if not name.startswith("PLAYGRAPH_MCP_")]
     assert len(names) > 10
     assert leading_away(dict.fromkeys(names, "s3://bucket.invalid")) == sorted(names)
 
