@@ -24,7 +24,8 @@ from playgraph_dagster.insights.exclusions import Exclusions
 Reply = TypeVar("Reply")
 MostListed = Annotated[int, Field(ge=1, le=LIMIT, description="The most to list.")]
 
-_READS_AT_ONCE = 16
+# More threads only contend for the interpreter, which makes every answer slower.
+_READS_AT_ONCE = 4
 _INSTRUCTIONS = (
     "These tools tell the signed-in user of a rewards app about their own games, points and "
     "purchases. They cannot look at anybody else, or change anything. Names and ids in an answer "

@@ -6,9 +6,32 @@ CYPHER 5
 WITH COLLECT { MATCH (g:Game) WHERE g.app_id IN $app_ids RETURN g } AS games,
      abs(timestamp() - $now.epochMillis) < 60000 AS is_present
 CALL (games, is_present) {
+  // Some of the players show how many points the leaders have at least. Over twice the limit reach
+  // this floor, in case reversals take some below it meanwhile.
+  CALL (games, is_present) {
+    UNWIND CASE WHEN is_present THEN games ELSE [] END AS g
+    CALL (g) {
+      MATCH (g)<-[r:PLAYS]-()
+      WITH r LIMIT 15000
+      WITH r, r.total_points AS points ORDER BY points DESC
+      WITH points WHERE r.timestamps[-1] >= $now - duration({days: $lookback_days})
+      WITH points SKIP $limit
+      RETURN points SKIP $limit LIMIT 1
+    }
+    RETURN coalesce(max(points), 0) AS floor
+  }
+  // Whoever reaches it has, on some platform, that platform's share of it.
+  WITH games, is_present, floor, reduce(n = 1, g IN games | n + COUNT { (g)<-[:PLAYS]-() }) AS edges
   UNWIND CASE WHEN is_present THEN games ELSE [] END AS g
+  WITH games, g, toInteger(1.0 * floor * COUNT { (g)<-[:PLAYS]-() } / edges) AS share
   MATCH (g)<-[r:PLAYS]-(u)
-  WITH u, sum(r.total_points) AS total_points
+  WHERE r.total_points >= share
+  WITH DISTINCT games, u
+  CALL (games, u) {
+    MATCH (u)-[r:PLAYS]->(g) WHERE g IN games
+    RETURN sum(r.total_points) AS total_points
+  }
+  WITH u, total_points
   // Sorted before anything else is read, so that the rest is done only for the leaders.
   ORDER BY total_points DESC
   CALL (u) {

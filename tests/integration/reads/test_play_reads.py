@@ -1,9 +1,12 @@
 import csv
 import io
+import random
+from collections import Counter
 from dataclasses import asdict
 
 import pytest
 
+from playgraph_dagster.clock import to_ms, utc_now
 from playgraph_dagster.graph.reading import ReadOptions
 from playgraph_dagster.play import reads, writer
 from tests.support.played import NOW, day, install, milestone, milestones
@@ -122,6 +125,29 @@ def test_a_name_stands_for_all_platforms_and_an_id_for_one(graph, solitaire):
     ones = [("one", "ios", 50, 1), ("tied", "ios", 50, 1)]
     assert top("cafe\u0301 SOLITAIRE") == [("both", "android", 70, 2), *ones]
     assert top("ios") == [*ones, ("both", "ios", 30, 1)]
+
+
+@pytest.mark.parametrize("ios_share", [0.1, 0.9])
+def test_the_leaders_are_exact_though_no_single_platform_shows_them(graph, ios_share):
+    dice = random.Random(1)
+    events = [
+        milestone(f"u{n}", game, dice.choice((-1, -200)), dice.randrange(50), app_name="Go")
+        for n in range(200)
+        for game, share in (("android", 0.9), ("ios", ios_share))
+        if dice.random() < share
+    ]
+    writer.write(graph, events, NOW)
+    totals = Counter()
+    for event in events:
+        totals[event.user_id] += event.points
+    recent = {event.user_id for event in events if event.at_ms > to_ms(day(-2))}
+    expected = sorted((-totals[user], user) for user in recent)
+    lookback_days = (utc_now() - day(-100)).days
+
+    for limit in (1, 5, 20, 10**9):
+        options = ReadOptions(lookback_days=lookback_days, limit=limit)
+        rows = reads.top_players(graph, "Go", options).rows
+        assert [(-row.total_points, row.user_id) for row in rows] == expected[:limit]
 
 
 def test_games_are_listed_with_their_players(cli, solitaire):
