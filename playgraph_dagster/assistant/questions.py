@@ -97,12 +97,12 @@ def points(asker: Asker, game: str | None, skip: int) -> answers.MyPoints:
 
 def next_games(asker: Asker) -> answers.MyNextGames:
     """Scores and numbers of players tell of other users, so only the order shows them."""
-    ever, limit = replace(asker.unlimited, lookback_days=_EVER_DAYS), asker.options.limit
-    played = play.play_graph(asker.graph, asker.user_id, ever)
-    own = {g.app_id: answers.AboutGame(app_id=g.app_id, app_name=g.app_name) for g in played.rows}
+    options, limit = asker.options, asker.options.limit
+    played = fetch(asker.graph, "play/recommending/own_games", options, user_id=asker.user_id)
+    own = {game["app_id"]: answers.AboutGame(**game) for game in played}
     # The same name on another platform is no new game to the user.
-    names = {game.app_name for game in played.rows if game.app_name}
-    found = play.recommend(asker.graph, asker.user_id, replace(ever, limit=limit + len(names)))
+    names = {game["app_name"] for game in played if game["app_name"]}
+    found = play.recommend(asker.graph, asker.user_id, replace(options, limit=limit + len(names)))
     new = [game for game in found.rows if game.app_name not in names]
     listed = [
         answers.NextGame(
