@@ -76,7 +76,7 @@ class OpenSnapshot:
 
     def age(self, now: datetime) -> str:
         hours = (now - self.snapshot.at) / timedelta(hours=1)
-        age = f"{hours * 60:.0f} minutes" if hours < 1 else f"{hours:,.1f} hours"
+        age = f"{hours * 60:.0f} min" if hours < 1 else f"{hours:,.1f} hours"
         return f"The snapshot is of {iso(self.snapshot.at)}, and {age} old."
 
     def parameters_of(self, query: str) -> set[str]:

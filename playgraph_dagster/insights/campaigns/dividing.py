@@ -130,8 +130,8 @@ def _what_it_can_show(opened: OpenSnapshot, campaign: Campaign) -> str:
     from playgraph_dagster.insights.campaigns.intervals import detectable_share  # SciPy is slow.
 
     rise = detectable_share(0.1, treated, held_out)
-    shown = f"a rise of {100 * rise:.2g} points or more" if rise else "no rise at all"
+    shown = f"can show a rise of {100 * rise:.2g} points or more" if rise else "is too few to tell"
     return (
         f"The campaign {campaign.name} has {treated:,} treated and {held_out:,} held out. If one "
-        f"in ten would respond anyway, that can show {shown}."
+        f"in ten would respond anyway, that {shown}."
     )
