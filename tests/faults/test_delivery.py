@@ -1,4 +1,4 @@
-"""Faults of delivery. The test plays the daemon, which keeps these quick enough for `make test`."""
+"""Faults of delivery. The test plays the daemon, which keeps most quick enough for `make test`."""
 
 import json
 import os
@@ -49,6 +49,7 @@ def recover(graph, queues, instance, tmp_path):
     return recover
 
 
+@pytest.mark.faults
 def test_a_run_killed_after_phase_1(graph, instance, recover, tmp_path):
     (request,) = tick(instance)
     (tmp_path / "crash-after-phase-1").touch()
@@ -63,6 +64,7 @@ def test_a_run_killed_after_phase_1(graph, instance, recover, tmp_path):
     recover()
 
 
+@pytest.mark.faults
 def test_a_run_queued_past_the_visibility_timeout_has_stale_handles(queues, instance, recover):
     (late,) = tick(instance)
     wait_for(lambda: queues.main.depth().in_flight == 0)
@@ -104,6 +106,7 @@ def test_every_message_twice_in_one_batch(queues, instance, recover, monkeypatch
     assert queues.dead_letters.depth().total == 1
 
 
+@pytest.mark.faults
 def test_a_dead_letter_that_cannot_be_sent_stays_in_the_queue(queues, instance, recover):
     sqs = queues.dead_letters.client
     sqs.delete_queue(QueueUrl=queues.dead_letters.url)
@@ -116,6 +119,7 @@ def test_a_dead_letter_that_cannot_be_sent_stays_in_the_queue(queues, instance, 
     recover()
 
 
+@pytest.mark.faults
 def test_a_staging_folder_that_goes_missing(instance, recover):
     (request,) = tick(instance)
     shutil.rmtree(os.environ["PLAYGRAPH_STAGING_URL"])
@@ -124,7 +128,7 @@ def test_a_staging_folder_that_goes_missing(instance, recover):
     recover()
 
 
-@pytest.mark.parametrize("room_bytes", [0, 100], ids=["full", "too full for the batch"])
+@pytest.mark.parametrize("room_bytes", [0, pytest.param(100, marks=pytest.mark.faults)])
 def test_a_full_staging_folder(queues, instance, recover, monkeypatch, room_bytes):
     with monkeypatch.context() as patch:
         fill_disk(patch, room_bytes)

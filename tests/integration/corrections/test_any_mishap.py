@@ -167,7 +167,7 @@ STEPS = ["load", "build", "damage_a_file"] * 3 + ["erase", "reverse", "wait", "r
 STEPS += ["build_at", "reset", "lose_the_graph", "lose_a_user", "apply", "put_it_back"]
 
 
-@seeds(2, 20)
+@seeds(1, 20)
 def test_no_sequence_loses_the_backup_or_brings_an_erased_user_back(
     database, graph, wait_days, seed
 ):

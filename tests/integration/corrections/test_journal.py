@@ -103,7 +103,7 @@ def test_a_damaged_entry_is_named_and_the_others_are_applied(database, graph, cl
     [
         ("reverse --user u1 --game g1 --transaction t0 --yes", [reverse("t0", NOW)], []),
         ("complete --user u1 --game g1 --at 2026-04-11", [COMPLETED], []),
-        (f"erase --user {GONE} --yes", [], [GONE]),
+        pytest.param(f"erase --user {GONE} --yes", [], [GONE], marks=pytest.mark.faults),
     ],
     ids=["reverse", "complete", "erase"],
 )

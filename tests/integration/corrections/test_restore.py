@@ -72,6 +72,7 @@ def test_an_empty_database_gets_both_subjects_the_journal_and_what_to_catch_up_o
     assert cli("check").exit_code == 0
 
 
+@pytest.mark.faults
 def test_after_an_interruption_at_any_step_it_goes_on_and_no_snapshot_is_taken_meanwhile(
     database, graph, outputs, cli, monkeypatch
 ):

@@ -109,7 +109,7 @@ def hosts_job():
     return playgraph_definitions(key_prefix="rewards").resolve_job_def("build_daily_records")
 
 
-@pytest.mark.parametrize("job", [own_job, hosts_job])
+@pytest.mark.parametrize("job", [own_job, pytest.param(hosts_job, marks=pytest.mark.long)])
 def test_a_build_is_re_executed_from_its_failure(outputs, instance, monkeypatch, job):
     monkeypatch.setattr(build, "report_page", lambda *_, **__: "<p>")
     monkeypatch.setattr(build.Build, "plots", lambda *_: {})

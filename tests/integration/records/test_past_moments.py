@@ -23,7 +23,7 @@ def as_written(value):
     return iso(value) if isinstance(value, datetime) else value
 
 
-@seeds(2, 8)
+@seeds(1, 8)
 def test_the_records_and_the_view_plays_are_those_of_the_events_up_to_then(graph, seed):
     dice, outputs = random.Random(seed), open_records("out")
     events = disputed_history(dice)

@@ -121,10 +121,9 @@ def test_two_builds_at_once_take_turns(graph, outputs, first):
     assert_is_as_a_full_one(graph, outputs, taken[1][0])
 
 
-# Only the full sweep needs longer: a process for each step takes minutes in all.
-@pytest.mark.parametrize(
-    "publishes", [False, pytest.param(True, marks=[pytest.mark.faults, pytest.mark.timeout(1800)])]
-)
+@pytest.mark.faults
+@pytest.mark.timeout(1800)  # A process for each step takes minutes in all.
+@pytest.mark.parametrize("publishes", [False, True])
 def test_after_a_kill_at_any_step_the_next_snapshot_is_right(graph, outputs, first, publishes):
     for step in count(1):
         writer.write(graph, [milestone("ann", "chess", -100 - step)], NOW)
