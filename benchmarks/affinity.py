@@ -1,20 +1,16 @@
 """How honest affinity is, and what a large build, a large audience and a read take."""
 
 import argparse
-import json
 import os
-import subprocess
-import sys
-import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from benchmarks import reads
+from benchmarks.process_use import timed
 from playgraph_dagster.cli.output import print_rows
 from playgraph_dagster.graph import rules, schema
 from playgraph_dagster.graph.client import Graph
@@ -131,17 +127,6 @@ def time_the_reverse_question(graph: Graph, games: int) -> None:
         reads.report(games_favouring, warm_up=calls, timed=calls)
 
 
-def timed(step: str, *arguments: str) -> tuple[dict[str, object], Any]:
-    started = time.monotonic()
-    with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.PIPE) as process:
-        printed = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, step
-    peak_mb = round(usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
-    seconds = round(time.monotonic() - started, 1)
-    return {"step": step, "seconds": seconds, "peak_mb": peak_mb}, json.loads(printed)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--users", type=int, default=1_000_000)
@@ -167,7 +152,7 @@ def time_the_build(sizes: argparse.Namespace) -> None:
     with TemporaryDirectory() as folder:
         os.environ.update(PLAYGRAPH_HOME=folder, PLAYGRAPH_RECORDS_OUT=folder)
         os.environ["PLAYGRAPH_STAGING_URL"] = f"{folder}/staging"
-        # In a process of its own, because a child's peak memory starts at its parent's.
+        # In a process of its own, which gives its memory back.
         with ProcessPoolExecutor(1) as pool:
             pool.submit(save_snapshot, folder, sizes.users, sizes.games - 1).result()
         built, overview = timed("the affinity step", "-c", _STAGE, folder)

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from benchmarks.affinity import timed
+from benchmarks.process_use import timed
 from playgraph_dagster.cli.output import print_rows
 from playgraph_dagster.clock import DAY_MS
 from playgraph_dagster.local.stack import throwaway_stack
@@ -50,7 +50,7 @@ def cost(users: int) -> None:
         os.environ["PLAYGRAPH_RECORDS_OUT"] = folder
         save = f"audience lapsed-players --param days=14 --holdout 10 --json --save {folder}/a.csv"
         for on, step in ((0, "the first save"), (14, "a later save")):
-            # In a process of its own, because a child's peak memory starts at its parent's.
+            # In a process of its own, which gives its memory back.
             with ProcessPoolExecutor(1) as pool:
                 pool.submit(save_players, folder, users, on).result()
             rows.append(timed(step, *command, *save.split())[0])

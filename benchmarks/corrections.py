@@ -3,11 +3,10 @@
 import argparse
 import json
 import os
-import subprocess
 import sys
-import time
 from pathlib import Path
 
+from benchmarks.process_use import run
 from playgraph_dagster.cli.output import print_rows, say
 from playgraph_dagster.clock import to_ms, utc_now
 from playgraph_dagster.graph.client import Graph
@@ -47,17 +46,13 @@ def write_files(folder: Path, users: int) -> None:
 
 def timed(step: str, records: int, *arguments: object) -> dict[str, object]:
     say(step)
-    command, started = [sys.executable, "-m", "playgraph_dagster.cli"], time.monotonic()
-    with subprocess.Popen([*command, *map(str, arguments)], stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, step
-    seconds, peak = time.monotonic() - started, usage.ru_maxrss
+    seconds, peak_mb, _ = run(sys.executable, "-m", "playgraph_dagster.cli", *arguments)
     return {
         "step": step,
         "records": records,
         "seconds": round(seconds, 1),
         "per_second": round(records / seconds),
-        "peak_mb": round(peak / (2**20 if sys.platform == "darwin" else 2**10)),
+        "peak_mb": peak_mb,
     }
 
 

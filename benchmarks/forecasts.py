@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.affinity import timed
+from benchmarks.process_use import timed
 from playgraph_dagster.cli.output import print_rows
 from playgraph_dagster.local.isolation import isolated
 from playgraph_dagster.local.stack import throwaway_stack
@@ -121,7 +121,7 @@ def save_large_snapshot(folder: str, purchases: int) -> None:
 
 def cost(purchases: int) -> None:
     with isolated(), TemporaryDirectory() as folder:
-        # In a process of its own, because a child's peak memory starts at its parent's.
+        # In a process of its own, which gives its memory back.
         with ProcessPoolExecutor(1) as pool:
             pool.submit(save_large_snapshot, folder, purchases).result()
         step, scorecard = timed("the forecasts step", "-c", _STAGE, folder, "forecasts")

@@ -6,11 +6,11 @@ import json
 import os
 import random
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 from statistics import median
 
+from benchmarks.process_use import run
 from playgraph_dagster.cli.output import print_rows, say
 from playgraph_dagster.clock import DAY_MS, iso_of_ms, to_ms, utc_now
 from playgraph_dagster.graph import schema
@@ -36,13 +36,6 @@ with neo4j.GraphDatabase.driver(os.environ["NEO4J_URI"], auth=login) as driver:
             "MERGE (u)-[r:EARNED {transaction_id: e.transactionId}]->(g) "
             "SET r.points = e.points, r.timestamp = datetime(e.timestamp)",
             events=events, database_="neo4j")
-"""
-# From a small process, because a child's peak memory starts at its parent's.
-_WATCH = """
-import resource, subprocess, sys, time
-started = time.monotonic()
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(time.monotonic() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 _EMPTY = (
     "MATCH ()-[r]->() CALL (r) { DELETE r } IN TRANSACTIONS OF 20000 ROWS",
@@ -78,15 +71,6 @@ def write_history(path: Path, events: int, pairs: int) -> Path:
     return path
 
 
-def run(*command: object, cwd: Path | None = None) -> tuple[float, int]:
-    """The seconds and peak MB of a whole process."""
-    watched = [sys.executable, "-c", _WATCH, *map(str, command)]
-    done = subprocess.run(watched, cwd=cwd, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    seconds, peak = map(float, done.stdout.split())
-    return seconds, round(peak / (2**20 if sys.platform == "darwin" else 2**10))
-
-
 class Race:
     def __init__(self, graph: Graph, home: Path) -> None:
         self.graph, self.home = graph, home
@@ -101,8 +85,8 @@ class Race:
         self.note(name, events, run(sys.executable, *command, cwd=cwd))
         assert self.graph.driver.execute_query(_POINTS).records[0][0] == events * POINTS, name
 
-    def note(self, name: str, events: int, result: tuple[float, int]) -> None:
-        self.results.setdefault((name, events), []).append(result)
+    def note(self, name: str, events: int, result: tuple[float, int, str]) -> None:
+        self.results.setdefault((name, events), []).append(result[:2])
         say(f"{name}, {events:,} events: {result[0]:.1f} s, {result[1]} MB")
 
     def show(self) -> None:
@@ -117,7 +101,7 @@ class Race:
         )
 
 
-def offline_import(graph: Graph, stack: LocalStack) -> tuple[float, int]:
+def offline_import(graph: Graph, stack: LocalStack) -> tuple[float, int, str]:
     """Of the graph's users, games and edges as they are now, into a store of its own."""
     (folder := stack.home / "import" / "conf").mkdir(parents=True)
     (folder / "neo4j.conf").touch()
