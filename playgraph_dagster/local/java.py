@@ -12,6 +12,7 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 from rich.console import Console
 from rich.progress import DownloadColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+from tenacity import retry, stop_after_attempt, wait_exponential
 
 from playgraph_dagster.errors import PlayGraphError
 
@@ -60,28 +61,43 @@ def _sizes(folder: Path) -> dict[str, int]:
 
 def _download(artifact: str, folder: Path, advance: Callable[[int], None]) -> None:
     from jgo.env import EnvironmentBuilder
-    from jgo.maven import MavenContext, PythonResolver
+    from jgo.maven import Artifact, MavenContext, PythonResolver
 
     @contextmanager
     def report(_filename: str, _size: int) -> Iterator[Callable[[int], None]]:
         yield advance
 
+    class Resolver(PythonResolver):
+        @retry(stop=stop_after_attempt(4), wait=wait_exponential(), reraise=True)
+        def download(self, file: Artifact) -> Path | None:
+            try:
+                return super().download(file)
+            except (OSError, RuntimeError) as error:
+                if file.cached_path:
+                    file.cached_path.unlink(missing_ok=True)
+                # jgo would pass over its own error, and leave out the jars that this file names.
+                raise _failure(artifact, error) from error
+
     # jgo trusts any file it finds, half-written ones too, so each attempt starts from nothing.
     shutil.rmtree(folder, ignore_errors=True)
     scratch = folder / "download"
-    maven = MavenContext(PythonResolver(progress_callback=report), repo_cache=scratch, timeout=60)
+    maven = MavenContext(Resolver(progress_callback=report), repo_cache=scratch, timeout=60)
     try:
         jars = EnvironmentBuilder(maven, cache_dir=scratch).from_endpoint(artifact).all_jars
         for jar in jars:
             shutil.copyfile(jar, folder / jar.name)
     except (OSError, RuntimeError) as error:
-        raise PlayGraphError(
-            f"Could not download {artifact} from Maven Central. Check the network, the free disk "
-            f"space and the version, then try again. {error}"
-        ) from error
+        raise _failure(artifact, error) from error
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
     (folder / _SIZES_FILE).write_text(json.dumps(_sizes(folder)))
+
+
+def _failure(artifact: str, cause: Exception) -> PlayGraphError:
+    return PlayGraphError(
+        f"Could not download {artifact} from Maven Central. Check the network, the free disk "
+        f"space and the version, then try again. {cause}"
+    )
 
 
 @contextmanager

@@ -1,6 +1,7 @@
-"""Downloads, from a Maven repository of one jar that the test serves."""
+"""Downloads, from a small Maven repository that the test serves."""
 
 import threading
+import time
 import zipfile
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -13,10 +14,20 @@ from playgraph_dagster.local import java
 
 ARTIFACT = "org.example:tiny:1.0"
 POM = """<project><modelVersion>4.0.0</modelVersion><groupId>org.example</groupId>
-<artifactId>tiny</artifactId><version>1.0</version></project>"""
+<artifactId>{}</artifactId><version>1.0</version><dependencies>{}</dependencies></project>"""
+NEED = """<dependency><groupId>org.example</groupId><artifactId>{}</artifactId>
+<version>1.0</version></dependency>"""
+NEEDS = {"tiny": ["middle"], "middle": ["leaf"], "leaf": []}
 
 
 class Repository(SimpleHTTPRequestHandler):
+    def do_GET(self):
+        if self.server.refusals and self.path.endswith("middle-1.0.pom"):
+            self.server.refusals -= 1
+            self.send_error(503)
+        else:
+            super().do_GET()
+
     def copyfile(self, source, output):
         self.server.requests += 1
         is_cut = self.server.cuts_jars and self.path.endswith(".jar")
@@ -28,14 +39,16 @@ class Repository(SimpleHTTPRequestHandler):
 
 @pytest.fixture
 def repository(tmp_path, monkeypatch):
-    folder = tmp_path / "maven/org/example/tiny/1.0"
-    folder.mkdir(parents=True)
-    (folder / "tiny-1.0.pom").write_text(POM)
-    with zipfile.ZipFile(folder / "tiny-1.0.jar", "w") as jar:
-        jar.writestr("hello.txt", "hello")
+    for name, needs in NEEDS.items():
+        folder = tmp_path / f"maven/org/example/{name}/1.0"
+        folder.mkdir(parents=True)
+        (folder / f"{name}-1.0.pom").write_text(POM.format(name, "".join(map(NEED.format, needs))))
+        with zipfile.ZipFile(folder / f"{name}-1.0.jar", "w") as jar:
+            jar.writestr("hello.txt", "hello")
+    monkeypatch.setattr(time, "sleep", lambda _: None)
     handler = partial(Repository, directory=tmp_path / "maven")
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        server.requests, server.cuts_jars = 0, False
+        server.requests, server.refusals, server.cuts_jars = 0, 0, False
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         remote = {"test": f"http://127.0.0.1:{server.server_port}"}
         context = partial(jgo.maven.MavenContext, remote_repos=remote)
@@ -68,6 +81,24 @@ def test_a_download_that_breaks_off_says_so_and_the_next_one_works(repository):
 
     repository.cuts_jars = False
     assert fetched_text() == b"hello"
+
+
+def fetched_names():
+    return {jar.name.split("-")[0] for jar in java.fetch_jars(ARTIFACT).glob("*.jar")}
+
+
+def test_a_passing_error_costs_no_jar(repository):
+    repository.refusals = 2
+    assert fetched_names() == set(NEEDS)
+
+
+def test_a_download_without_a_list_of_dependencies_is_not_kept(repository):
+    repository.refusals = 100
+    with pytest.raises(PlayGraphError, match=r"Could not download org\.example:tiny.*middle"):
+        java.fetch_jars(ARTIFACT)
+
+    repository.refusals = 0
+    assert fetched_names() == set(NEEDS)
 
 
 def test_a_damaged_cache_heals(repository):
